@@ -1,0 +1,1 @@
+"""What patterns mean and how good they are: evidence, evaluation, recommendation and comparison."""

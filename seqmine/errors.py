@@ -1,0 +1,23 @@
+"""The errors seqmine raises. Their messages are written for the analyst."""
+
+from typing import Any
+
+
+class SeqmineError(Exception):
+    """The base of every error that seqmine raises on purpose."""
+
+
+class InputError(SeqmineError, ValueError):
+    """A file, option or formula that cannot be used as given."""
+
+
+class Cancelled(SeqmineError):
+    """The job was cancelled."""
+
+
+class SearchStopped(SeqmineError):
+    """A search hit a limit or was cancelled. `partial` holds the patterns found until then."""
+
+    def __init__(self, message: str, partial: Any) -> None:
+        super().__init__(message)
+        self.partial = partial

@@ -1,0 +1,1 @@
+"""HuspExt, FWAP, PrefixSpan and WaPUPS."""

@@ -1,0 +1,115 @@
+"""Options of the miners."""
+
+from collections.abc import Callable
+from typing import Any, Literal, Self
+
+from pydantic import NonNegativeFloat, model_validator
+
+from seqmine.options.base import Options, Texts, option
+
+MOST = 2**31 - 1
+
+
+class UtilityOptions(Options):
+    """What a view is worth: its quantity times its page's value."""
+
+    utilities: Any = option(None, "Page values", "A table of page and value. A value may be negative or decimal.")
+    default_utility: float = option(1.0, "Value of unlisted pages", "The value of a page that the table leaves out.")
+    quantity: Literal["visits", "seconds", "dwell", "value"] | None = option(
+        None,
+        "Quantity",
+        "What a page's value is multiplied by: 1 a visit, seconds on the page, dwell (those seconds scaled from 1 to "
+        "10 in each session), or the data's own value. Default: value if there is one, else dwell, else visits.",
+    )
+
+
+class SearchOptions(Options):
+    """Constraints and limits that HuspExt, FWAP and PrefixSpan share."""
+
+    top_k: int | None = option(None, "Number of patterns", "Find exactly the best this many.", ge=1, le=MOST)
+    min_length: int = option(1, "Shortest pattern", "Fewest pages in a pattern.", ge=1, le=MOST)
+    max_length: int | None = option(None, "Longest pattern", "Most pages in a pattern.", ge=1, le=MOST)
+    min_count: int | None = option(None, "Minimum count", "Fewest sessions that hold a pattern.", ge=1, le=MOST)
+    max_gap: int | None = option(
+        None, "Largest gap", "How many steps later the next page may come; 1 is the very next step.", ge=1, le=MOST
+    )
+    starts_with: Texts = option((), "Starts with", "The first step holds one of these pages.")
+    ends_with: Texts = option((), "Ends with", "The last step holds one of these pages.")
+    contains: Texts = option((), "Contains", "A pattern holds every one of these pages.")
+    excludes: Texts = option((), "Excludes", "A pattern holds none of these pages.")
+    distinct: bool = option(False, "No page twice", "Leave out patterns that repeat a page.")
+    closed: bool = option(
+        False,
+        "Hide near-copies",
+        "Hide a result when a longer result contains it, with the same count and at least the same measure.",
+    )
+    by: Literal["session", "user"] = option(
+        "session", "One sequence for each", "By session, each view is a step. By user, each session is a step."
+    )
+    max_patterns: int = option(5_000_000, "Pattern limit", "Stop when more than this many are found.", ge=1, le=MOST)
+    time_limit: float | None = option(None, "Time limit (seconds)", "Stop after this many seconds.", gt=0)
+    threads: int | None = option(None, "Threads", "Cores to use. Default: all.", ge=1)
+
+    @model_validator(mode="after")
+    def _lengths_agree(self) -> Self:
+        if self.max_length is not None and self.min_length > self.max_length:
+            raise ValueError(f"min_length ({self.min_length}) is above max_length ({self.max_length}).")
+        return self
+
+
+class HuspExtOptions(UtilityOptions, SearchOptions):
+    min_utility: float | None = option(None, "Minimum utility", "The least total value a pattern must carry.")
+    min_utility_ratio: float | None = option(
+        None, "Minimum share of utility", "The same, as a share of the data's total utility.", ge=0, le=1
+    )
+    bound: Literal["tight", "crom", "swu"] = option(
+        "tight", "Pruning bound", "How hopeless patterns are recognised. It changes the time taken, never the result."
+    )
+
+    @model_validator(mode="after")
+    def _one_threshold(self) -> Self:
+        if self.min_utility is not None and self.min_utility_ratio is not None:
+            raise ValueError("Give min_utility or min_utility_ratio, not both.")
+        return self
+
+
+class FrequencyOptions(SearchOptions):
+    min_support: float | None = option(
+        None, "Minimum support", "A share of all sessions, from 0 to 1; weighted, in FWAP.", ge=0, le=1
+    )
+
+
+class ClusterOptions(Options):
+    clusters: int | None = option(
+        None, "Clusters (k)", "Groups of similar sessions. Default: one per 100 sessions, at most 10.", ge=1, le=100
+    )
+    min_views: int = option(5, "Shortest session", "Leave out sessions with fewer views.", ge=1, le=MOST)
+    seed: int = option(0, "Seed", "The same seed gives the same clusters and splits.", ge=0, le=MOST)
+
+
+class WapupsOptions(UtilityOptions, ClusterOptions):
+    bf: int = option(10, "Branching factor (BF)", "How many paths of each length are carried on.", ge=1, le=1000)
+    weights: tuple[NonNegativeFloat, NonNegativeFloat, NonNegativeFloat] = option(
+        (0.33, 0.33, 0.34), "Weights", "How much sessions, users and duration count. Scaled to sum to 1."
+    )
+    score: str | Callable[..., Any] = option(
+        "balanced", "Score", "A preset (balanced, thesis, reach, engagement, revenue) or a formula."
+    )
+    min_count: int | None = option(
+        None,
+        "Minimum count",
+        "Fewest sessions of its cluster that hold a path. Default: 5, or 2 under 200 sessions.",
+        ge=1,
+        le=MOST,
+    )
+    max_length: int | None = option(8, "Longest path", "Most pages in a path.", ge=1, le=MOST)
+
+    @model_validator(mode="after")
+    def _some_weight(self) -> Self:
+        if not any(self.weights):
+            raise ValueError("At least one of the weights must be above 0.")
+        return self
+
+
+class EvaluationOptions(WapupsOptions):
+    splits: int = option(5, "Splits", "How many 70/30 splits of the sessions to average over.", ge=1, le=100)

@@ -1,0 +1,68 @@
+"""Tables as CSV or JSON, and files that are replaced whole or not at all."""
+
+import io
+import os
+import secrets
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import IO
+
+import polars as pl
+import polars.selectors as cs
+
+from seqmine.errors import InputError
+
+# Quotes already in front are matched too, so that removing one quote always gives the text back.
+FORMULA_START = r"'*[=+\-@\t\r]"
+
+_TEXT = cs.string(include_categorical=True) | cs.enum()
+
+
+def _defused(text: pl.Expr) -> pl.Expr:
+    return text.cast(pl.String).str.replace(f"^({FORMULA_START})", "'${1}")
+
+
+def write_csv(table: pl.DataFrame, stream: IO[bytes], *, for_excel: bool = True) -> None:
+    """Write CSV in which no cell can become a formula. Excel needs a byte-order mark for anything beyond ASCII."""
+    table = table.select(~cs.nested())
+    header = pl.select(_defused(pl.lit(pl.Series(table.columns, dtype=pl.String)))).to_series()
+    beyond_ascii = for_excel and any(
+        texts.cast(pl.String).str.contains(r"[^\x00-\x7f]").any() for texts in (header, *table.select(_TEXT))
+    )
+    table = table.with_columns(_defused(_TEXT)).rename(dict(zip(table.columns, header, strict=True)))
+    table.write_csv(stream, include_bom=beyond_ascii, datetime_format="%Y-%m-%dT%H:%M:%S%.fZ", float_scientific=False)
+
+
+def csv_bytes(table: pl.DataFrame) -> bytes:
+    stream = io.BytesIO()
+    write_csv(table, stream)
+    return stream.getvalue()
+
+
+def json_bytes(table: pl.DataFrame) -> bytes:
+    return table.write_json().encode()
+
+
+@contextmanager
+def replacing(path: str | os.PathLike[str], mode: int = 0o666) -> Iterator[IO[bytes]]:
+    """A stream whose content takes the file's place only once all of it is on disk."""
+    target = Path(path)
+    try:
+        if target.exists() and not target.is_file():  # a pipe or a device cannot be replaced
+            with target.open("wb") as stream:
+                yield stream
+            return
+        target = target.resolve()
+        mode = target.stat().st_mode & 0o777 if target.exists() else mode
+        draft = target.with_name(f".{secrets.token_hex(8)}.draft")
+        try:
+            with open(draft, "xb", opener=lambda name, flags: os.open(name, flags, mode)) as stream:
+                yield stream
+                stream.flush()
+                os.fsync(stream.fileno())
+            draft.replace(target)
+        finally:
+            draft.unlink(missing_ok=True)
+    except OSError as error:
+        raise InputError(f"Could not write {Path(path).name}: {error.strerror or error}.") from error

@@ -1,0 +1,126 @@
+"""A miner's result: a prefix tree, turned into text only on demand."""
+
+import os
+import re
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import polars as pl
+
+from seqmine.errors import InputError
+from seqmine.output import replacing, write_csv
+from seqmine.sequences import Array, Sequences
+from seqmine.tree import Tree
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+Steps = tuple[tuple[str, ...], ...]
+
+NEW_STEP, SAME_STEP = " > ", " + "
+_NEEDS_QUOTES = r'(^|\s)[>+](\s|$)|^["\s]|\s$|^$'
+_TOKEN = re.compile(r'\s*(?:"((?:[^"]|"")*)"|(\S.*?))(?:\s+([>+])\s+|\s*\Z)', re.DOTALL)
+_ROWS_AT_ONCE = 100_000
+
+
+def _quoted(names: pl.Series) -> pl.Series:
+    in_quotes = '"' + names.str.replace_all('"', '""', literal=True) + '"'
+    return in_quotes.zip_with(names.str.contains(_NEEDS_QUOTES), names)
+
+
+def format_pattern(steps: Iterable[Iterable[str]]) -> str:
+    return NEW_STEP.join(SAME_STEP.join(_quoted(pl.Series(sorted(step), dtype=pl.String))) for step in steps)
+
+
+def parse_pattern(text: str) -> Steps:
+    """The steps of a pattern written as `a > b + c`."""
+    steps: list[set[str]] = [set()]
+    for token in _TOKEN.finditer(text):
+        quoted, bare, separator = token.groups()
+        steps[-1].add(bare if quoted is None else quoted.replace('""', '"'))
+        if separator == ">":
+            steps.append(set())
+    if not all(steps):
+        raise InputError("Write a path as page names joined by ' > ', such as: /cart > /checkout")
+    return tuple(tuple(sorted(step)) for step in steps)
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Patterns:
+    """The patterns a miner found, best first."""
+
+    miner: str  # the function that found them
+    sequences: Sequences  # what they were counted in
+    tree: Tree  # the results and all their prefixes; a parent comes before its children
+    rows: Array  # the nodes that are results, in order
+    measure: str  # the column of the tree that ranks them
+    settings: Mapping[str, Any]  # keywords that give this result again, starter settings included
+    threshold: float | None = None  # the threshold given, or the one that top_k reached
+    starter: bool = False  # starter settings were filled in
+    partial: bool = False  # the search was stopped, so patterns are missing
+    hidden: int = 0  # results that `closed` hid
+    notes: tuple[str, ...] = ()  # what to tell the analyst: the settings chosen, why it is empty, and so on
+    effort: Mapping[str, float] = field(default_factory=dict)  # candidates built and pruned, and seconds
+
+    def __len__(self) -> int:
+        return len(self.rows)
+
+    def __repr__(self) -> str:
+        return f"<Patterns: {len(self):,} from {self.miner}{', partial' if self.partial else ''}>"
+
+    @cached_property
+    def _tokens(self) -> pl.Series:
+        """Each name as a first item, then as a new step, then as a further item of a step."""
+        names = _quoted(self.sequences.name_column)
+        return pl.concat([names, NEW_STEP + names, SAME_STEP + names])
+
+    def steps(self, node: int) -> Steps:
+        steps: Steps = self._steps(np.array([node])).to_list()[0]
+        return tuple(tuple(step) for step in steps)
+
+    def _texts(self, nodes: Array) -> pl.Series:
+        offsets, chains = self.tree.paths(nodes)
+        kinds = (self.tree.length[chains] > 1).astype(np.int64) + self.tree.joins[chains]
+        tokens = self._tokens.gather(kinds * len(self.sequences.names) + self.tree.item[chains])
+        return _as_lists(tokens, offsets).list.join("")
+
+    def _steps(self, nodes: Array) -> pl.Series:
+        offsets, chains = self.tree.paths(nodes)
+        step_offsets = np.append(np.flatnonzero(~self.tree.joins[chains]), len(chains))
+        steps = _as_lists(self.sequences.name_column.gather(self.tree.item[chains]), step_offsets)
+        return _as_lists(steps, np.searchsorted(step_offsets, offsets))
+
+    def to_polars(self, nodes: Array | None = None, *, steps: bool = False) -> pl.DataFrame:
+        """One row for each result, or for each of these nodes."""
+        nodes = self.rows if nodes is None else nodes
+        batches = np.array_split(nodes, len(nodes) // _ROWS_AT_ONCE + 1)
+        figures = {name: column[nodes] for name, column in self.tree.columns.items()}
+        return pl.DataFrame(
+            {
+                **({"cluster": figures.pop("cluster")} if "cluster" in figures else {}),
+                "pattern": pl.concat(map(self._texts, batches)),
+                "length": self.tree.length[nodes].astype(np.int64),
+                **figures,
+                **({"steps": pl.concat(map(self._steps, batches))} if steps else {}),
+            }
+        )
+
+    def to_frame(self) -> "pd.DataFrame":
+        """A pandas frame with one row a result; `steps` gives each as lists of exact names."""
+        table = self.to_polars(steps=True)
+        frame = table.drop("steps").to_pandas()
+        frame["steps"] = np.fromiter(table["steps"].to_list(), dtype=object, count=len(table))
+        return frame
+
+    def to_csv(self, path: str | os.PathLike[str]) -> None:
+        with replacing(path) as stream:
+            write_csv(self.to_polars(), stream)
+
+
+def _as_lists(values: pl.Series, offsets: Array) -> pl.Series:
+    rows = np.repeat(np.arange(len(offsets) - 1, dtype=np.uint32), np.diff(offsets))
+    table = pl.DataFrame({"row": pl.Series(rows).set_sorted(), "value": values})
+    return table.group_by("row", maintain_order=True).agg("value")["value"]

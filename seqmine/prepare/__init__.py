@@ -1,0 +1,1 @@
+"""Events to sequences: cleaning, page names, sessions, durations and utilities."""

@@ -1,0 +1,172 @@
+"""Sessions as flat arrays: what every miner reads."""
+
+import os
+import threading
+from collections.abc import Callable, Hashable, Iterable
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import TYPE_CHECKING, Any, Self, TypeVar
+
+import numpy as np
+import polars as pl
+from cachetools import LRUCache
+from numpy.typing import NDArray
+
+from seqmine.errors import InputError
+from seqmine.ledger import Ledger
+from seqmine.output import replacing, write_csv
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+T = TypeVar("T")
+Array = NDArray[Any]
+
+_memo_lock = threading.Lock()
+
+
+def offsets_of(lengths: Array) -> Array:
+    """Where each of these consecutive runs starts, and where the last one ends."""
+    return np.concatenate([[0], np.cumsum(lengths, dtype=np.int64)])
+
+
+def spans(starts: Array, lengths: Array) -> Array:
+    """The indexes of these runs, end to end."""
+    offsets = offsets_of(lengths)
+    indexes: Array = np.repeat(starts - offsets[:-1], lengths) + np.arange(offsets[-1])
+    return indexes
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Sequences:
+    """Sequence `s` is the views `offsets[s]` up to `offsets[s + 1]`. One user's sessions are in time order."""
+
+    names: tuple[str, ...]  # sorted, so that item codes compare as their names do
+    offsets: Array  # int64
+
+    # One entry a view.
+    items: Array  # int32 index into names
+    steps: Array | None = None  # int32 from 0 in each sequence, a step's items distinct and sorted; None: one item each
+    times: Array | None = None  # int64 microseconds since 1970, UTC
+    seconds: Array | None = None  # float64 time on the page
+    values: Array | None = None  # float64 utilities or money that came with the data
+
+    # One entry a sequence.
+    session_ids: pl.Series | None = None  # None: numbered from 1
+    user_ids: pl.Series | None = None  # no nulls; None: the data does not say
+    attributes: pl.DataFrame = field(default_factory=pl.DataFrame)
+
+    # One row a name: the mean of each numeric column of an event table, such as a price.
+    page_attributes: pl.DataFrame = field(default_factory=pl.DataFrame)
+    ledger: Ledger = field(default_factory=Ledger)
+
+    def __len__(self) -> int:
+        return len(self.offsets) - 1
+
+    def __repr__(self) -> str:
+        return f"<Sequences: {len(self):,} sessions, {len(self.items):,} views, {len(self.names):,} pages>"
+
+    @cached_property
+    def lengths(self) -> Array:
+        return np.diff(self.offsets)
+
+    @cached_property
+    def owners(self) -> Array:
+        """The sequence of each view."""
+        return np.repeat(np.arange(len(self), dtype=np.int32), self.lengths)
+
+    @cached_property
+    def step_numbers(self) -> Array:
+        """The step of each view, from 0."""
+        if self.steps is not None:
+            return self.steps
+        positions: Array = np.arange(len(self.items)) - np.repeat(self.offsets[:-1], self.lengths)
+        return positions.astype(np.int32)
+
+    @cached_property
+    def users(self) -> Array:
+        """A code for each sequence's user. With no user ids, each session is its own user."""
+        if self.user_ids is None:
+            return np.arange(len(self), dtype=np.int32)
+        return self.user_ids.rank("dense").to_numpy().astype(np.int32) - 1
+
+    @cached_property
+    def dwell(self) -> Array:
+        """Seconds scaled within each session from 1 to 10; 1 where all are equal or there is no clock."""
+        if self.seconds is None:
+            return np.ones(len(self.items))
+        shortest, longest = np.full(len(self), np.inf), np.full(len(self), -np.inf)
+        np.minimum.at(shortest, self.owners, self.seconds)
+        np.maximum.at(longest, self.owners, self.seconds)
+        spread = np.where(longest > shortest, longest - shortest, np.inf)
+        scaled: Array = 1 + 9 * (self.seconds - shortest[self.owners]) / spread[self.owners]
+        return scaled
+
+    @cached_property
+    def name_column(self) -> pl.Series:
+        return pl.Series("page", self.names, dtype=pl.String)
+
+    @cached_property
+    def codes(self) -> dict[str, int]:
+        return {name: code for code, name in enumerate(self.names)}
+
+    def encode(self, pages: Iterable[str]) -> Array:
+        """The codes of these pages. An unknown page is an error that suggests the nearest names."""
+        try:
+            return np.array([self.codes[page] for page in pages], dtype=np.int32)
+        except KeyError as error:
+            from difflib import get_close_matches
+
+            near = get_close_matches(error.args[0], self.names, n=3)
+            hint = f" Did you mean {' or '.join(map(repr, near))}?" if near else ""
+            raise InputError(f"There is no page {error.args[0]!r} in the data.{hint}") from None
+
+    def take(self, chosen: Array, lengths: Array | None = None) -> Self:
+        """The chosen sequences (indexes or a mask), cut to their first `lengths` views if given. Names are kept."""
+        chosen = np.flatnonzero(chosen) if chosen.dtype == bool else chosen
+        lengths = self.lengths[chosen] if lengths is None else lengths
+        views = spans(self.offsets[chosen], lengths)
+        per_view = {name: getattr(self, name) for name in ("items", "steps", "times", "seconds", "values")}
+        return replace(
+            self,
+            offsets=offsets_of(lengths),
+            session_ids=pl.Series(chosen + 1) if self.session_ids is None else self.session_ids.gather(chosen),
+            user_ids=None if self.user_ids is None else self.user_ids.gather(chosen),
+            attributes=self.attributes[chosen] if self.attributes.width else self.attributes,
+            **{name: column[views] for name, column in per_view.items() if column is not None},
+        )
+
+    @cached_property
+    def _memo(self) -> LRUCache:
+        return LRUCache(maxsize=16)
+
+    def remember(self, key: Hashable, compute: Callable[[], T]) -> T:
+        """Compute something from these sequences once. The latest few results live as long as the sequences do."""
+        with _memo_lock:
+            known: T | None = self._memo.get(key)
+        if known is None:
+            known = compute()
+            with _memo_lock:
+                self._memo[key] = known
+        return known
+
+    def to_polars(self) -> pl.DataFrame:
+        """One row a view: session, user, step, time, page, seconds, and value where the data has one."""
+        owners = self.owners
+        times = None if self.times is None else pl.Series(self.times)
+        return pl.DataFrame({"step": self.step_numbers + 1}).select(
+            session=pl.Series(owners + 1) if self.session_ids is None else self.session_ids.gather(owners),
+            user=pl.lit(None, pl.String) if self.user_ids is None else self.user_ids.gather(owners),
+            step="step",
+            time=pl.lit(times).cast(pl.Datetime("us", "UTC")),
+            page=self.name_column.gather(self.items),
+            seconds=pl.lit(None, pl.Float64) if self.seconds is None else pl.Series(self.seconds),
+            **({} if self.values is None else {"value": pl.Series(self.values)}),
+        )
+
+    def to_frame(self) -> "pd.DataFrame":
+        return self.to_polars().to_pandas()
+
+    def to_csv(self, path: str | os.PathLike[str]) -> None:
+        with replacing(path) as stream:
+            write_csv(self.to_polars(), stream)
