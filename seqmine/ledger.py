@@ -1,6 +1,11 @@
 """The account of every line read."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
+
+import polars as pl
+
+EXAMPLES = 3
 
 
 @dataclass(frozen=True)
@@ -8,6 +13,9 @@ class Example:
     file: str
     line: int
     text: str
+
+    def __str__(self) -> str:
+        return f"{self.file}, line {self.line:,}" + (f": {self.text}" if self.text else "")
 
 
 @dataclass(frozen=True)
@@ -25,3 +33,45 @@ class Ledger:
     kept: int = 0
     dropped: tuple[Dropped, ...] = ()
     notes: tuple[str, ...] = ()
+    unit: str = "lines"  # what is counted: cleaning a sequence file counts its items
+
+    def __add__(self, other: "Ledger") -> "Ledger":
+        dropped = _by_reason(self.dropped + other.dropped)
+        notes = tuple(dict.fromkeys(self.notes + other.notes))
+        return Ledger(self.read + other.read, self.kept + other.kept, dropped, notes, other.unit)
+
+    def dropping(self, *dropped: Dropped) -> "Ledger":
+        """This ledger after some of the lines it kept are dropped."""
+        return self + Ledger(0, -sum(each.lines for each in dropped), dropped, unit=self.unit)
+
+    def noting(self, *notes: str) -> "Ledger":
+        return self + Ledger(notes=notes, unit=self.unit)
+
+    def summary(self, examples: int = 1) -> str:
+        """The ledger as text, with this many example lines for each reason."""
+        lines = [f"{self.read:,} {self.unit} read = {self.kept:,} kept + {self.read - self.kept:,} dropped"]
+        for each in self.dropped:
+            lines.append(f"{each.lines:>12,}  {each.reason}")
+            lines.extend(f"{'':16}{example}" for example in each.examples[:examples])
+        return "\n".join([*lines, *self.notes])
+
+    def __str__(self) -> str:
+        return self.summary()
+
+    def to_polars(self) -> pl.DataFrame:
+        """A row for the lines kept and one for each reason: outcome, lines, share, examples."""
+        outcomes = [Dropped("Kept", self.kept), *self.dropped]
+        rows = [
+            (each.reason, each.lines, each.lines / max(self.read, 1), "\n".join(map(str, each.examples)))
+            for each in outcomes
+        ]
+        return pl.DataFrame(rows, schema=["outcome", "lines", "share", "examples"], orient="row")
+
+
+def _by_reason(entries: Iterable[Dropped]) -> tuple[Dropped, ...]:
+    merged: dict[str, Dropped] = {}
+    for entry in entries:
+        before = merged.get(entry.reason, Dropped(entry.reason, 0))
+        examples = (before.examples + entry.examples)[:EXAMPLES]
+        merged[entry.reason] = Dropped(entry.reason, before.lines + entry.lines, examples)
+    return tuple(entry for entry in merged.values() if entry.lines)
