@@ -59,4 +59,4 @@ class Options(BaseModel):
         }
 
     def but(self, **changes: Any) -> Self:
-        return type(self)(**{**dict(self), **changes})
+        return type(self)(**{**{name: getattr(self, name) for name in self.model_fields_set}, **changes})

@@ -1,0 +1,137 @@
+"""The beam's extensions, and their terms."""
+
+from collections.abc import Collection
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from seqmine import jobs
+from seqmine.mining.clustering import Clustering
+from seqmine.mining.kernels import kernel_input
+from seqmine.mining.kernels.beam import CANDIDATE, MATCH, Views, add_up, add_utilities, extend, follow, link_previous
+from seqmine.mining.scoring import numeric_attributes
+from seqmine.options.mining import WapupsOptions
+from seqmine.prepare.utilities import as_whole_numbers, view_utilities
+from seqmine.sequences import Array, Sequences, offsets_of
+
+Terms = dict[str, Any]
+
+_DWELL_UNIT = 10**9  # dwell is summed in whole numbers, so that equal spans tie exactly
+_MATCHES_A_TASK = 1_000_000
+
+
+@dataclass(frozen=True)
+class Beam:
+    """Paths of one length, cluster by cluster, best first."""
+
+    clusters: Array
+    pages: Array  # one row a path
+    offsets: Array  # into matches
+    matches: Array
+
+
+def _views_of(sessions: Sequences) -> Views:
+    pages = kernel_input(sessions.items, np.int32)
+    previous = np.empty_like(pages)
+    link_previous(pages, np.full(len(sessions.names), -1, dtype=np.int32), previous)
+    return Views(pages, previous, offsets_of(np.rint(sessions.dwell * _DWELL_UNIT).astype(np.int64)))
+
+
+def _tasks(work: Array) -> list[slice]:
+    """Consecutive paths in runs of about equal work."""
+    done = np.cumsum(work)
+    runs = max(2 * jobs.CORES if done[-1] > 20_000 else 1, done[-1] // _MATCHES_A_TASK)
+    cuts = np.unique([0, *np.searchsorted(done, np.linspace(0, done[-1], runs + 1)[1:-1]), len(work)])
+    return [slice(start, stop) for start, stop in zip(cuts, cuts[1:], strict=False)]
+
+
+class Candidates:
+    """Extends beams in one clustering. Of the costly terms, only those `wanted` are computed."""
+
+    def __init__(self, clustering: Clustering, options: WapupsOptions, wanted: Collection[str]) -> None:
+        self._sessions = sessions = clustering.sessions
+        self._clustering, self._weights = clustering, np.array(options.weights) / max(options.weights)
+        self._views = sessions.remember("views", lambda: _views_of(sessions))
+        self._min_count = options.min_count or (5 if len(sessions) >= 200 else 2)
+        self._worth = as_whole_numbers(view_utilities(sessions, options)) if "utility" in wanted else None
+
+        attributes = numeric_attributes(sessions)
+        self._summed = {
+            f"sum_{name}": sessions.attributes[column].cast(float).fill_nan(0).fill_null(0).to_numpy()
+            for name, column in attributes.items()
+            if f"sum_{name}" in wanted or f"mean_{name}" in wanted or (name == "revenue" and name in wanted)
+        }
+        if "revenue" in wanted:
+            by_views = np.bincount(sessions.owners, view_utilities(sessions, options), len(sessions))
+            self._summed["revenue"] = self._summed.get("sum_revenue", by_views)
+        self._per_session = np.column_stack([np.empty((len(sessions), 0)), *self._summed.values()])
+
+        labels, users = clustering.labels, sessions.users
+        self._order = np.argsort(labels * (int(users.max()) + 1) + users, kind="stable")
+        is_new_user = np.diff(users[self._order], prepend=-1) | np.diff(labels[self._order], prepend=-1) != 0
+        self._users = np.bincount(labels[self._order], is_new_user)
+        self._dwell = np.bincount(labels, np.diff(self._views.dwell_before[sessions.offsets])) / _DWELL_UNIT
+
+    def empty_paths(self) -> Beam:
+        sessions, order, sizes = self._sessions, self._order, self._clustering.sizes
+        matches = np.empty(len(order), MATCH)
+        matches["session"], matches["user"], matches["start"] = order, sessions.users[order], -1
+        matches["at"], matches["end"] = sessions.offsets[order] - 1, sessions.offsets[order + 1]
+        return Beam(np.arange(1, len(sizes) + 1), np.empty((len(sizes), 0), np.int32), offsets_of(sizes), matches)
+
+    def advance(self, beam: Beam, chosen: Terms) -> Beam:
+        """The beam of the chosen candidates."""
+        parents, pages = chosen["parent"], chosen["page"]
+        offsets = offsets_of(chosen["count"].astype(np.int64))
+        starts, stops, matches = beam.offsets[parents], beam.offsets[parents + 1], np.empty(offsets[-1], MATCH)
+
+        def follow_some(run: slice) -> None:
+            follow(self._views.pages, beam.matches, starts[run], stops[run], pages[run], matches[offsets[run.start] :])
+
+        jobs.in_parallel(follow_some, _tasks(stops - starts))
+        return Beam(beam.clusters[parents], np.column_stack([beam.pages[parents], pages]), offsets, matches)
+
+    def extensions(self, beam: Beam) -> Terms:
+        """One column a term and one row a candidate, in order of `parent`, its place in the beam."""
+        runs = jobs.in_parallel(lambda run: self._extend(beam, run), _tasks(np.diff(beam.offsets)))
+        terms = {name: np.concatenate([run[name] for run in runs]) for name in runs[0]}
+        clusters = beam.clusters[terms["parent"]]
+        sessions = self._clustering.sizes[clusters - 1].astype(float)
+        means = {f"mean_{name[4:]}": terms[name] / terms["count"] for name in self._summed if name.startswith("sum_")}
+        weights = zip(("w_sessions", "w_users", "w_duration"), self._weights / self._weights.sum(), strict=True)
+        constants = {"length": beam.pages.shape[1] + 1.0, **dict(weights)}
+        return {
+            **terms,
+            **means,
+            **{name: np.broadcast_to(value, clusters.shape) for name, value in constants.items()},
+            "cluster": clusters,
+            "sessions": sessions,
+            "support": terms["count"] / sessions,
+            "user_share": terms["users"] / self._users[clusters],
+            "duration_share": terms["duration"] / self._dwell[clusters],
+        }
+
+    def _extend(self, beam: Beam, run: slice) -> Terms:
+        views, pages, offsets = self._views, len(self._sessions.names), beam.offsets[run.start : run.stop + 1]
+        matches = beam.matches[offsets[0] : offsets[-1]]
+        most = min((len(offsets) - 1) * pages, int((matches["end"] - matches["at"]).sum()) // self._min_count)
+        found = np.empty(most, CANDIDATE)
+        found = found[: extend(views, beam.matches, offsets, self._min_count, np.zeros(pages + 1, CANDIDATE), found)]
+        terms = {
+            "parent": found["parent"] + run.start,
+            "page": found["page"],
+            "count": found["count"].astype(float),
+            "users": found["users"].astype(float),
+            "duration": found["duration"] / _DWELL_UNIT,
+        }
+        if self._summed:
+            sums = np.zeros((len(found), len(self._summed)))
+            add_up(views, beam.matches, offsets, found, self._per_session, np.full(pages, -1), sums)
+            terms |= dict(zip(self._summed, sums.T, strict=True))
+        if self._worth:
+            (worth, scale), utility = self._worth, np.zeros(len(found), np.int64)
+            scratch = np.zeros((3, pages + beam.pages.shape[1]), np.int64)
+            add_utilities(views.pages, worth, beam.matches, offsets, beam.pages[run], found, scratch, utility)
+            terms["utility"] = utility / float(scale)
+        return terms

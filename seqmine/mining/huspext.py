@@ -1,0 +1,36 @@
+"""HuspExt: the patterns that carry the most value."""
+
+from fractions import Fraction
+from typing import Any
+
+from seqmine.mining.problem import Measure
+from seqmine.mining.search import exactly, mine
+from seqmine.options.mining import HuspExtOptions
+from seqmine.patterns import Patterns
+from seqmine.prepare.utilities import as_whole_numbers, by_user, view_utilities
+from seqmine.sequences import Sequences
+
+
+def huspext(sessions: Sequences, **options: Any) -> Patterns:
+    """Find high-utility sequential patterns.
+
+    A view's utility is its quantity times its page's value. A pattern's utility is the sum, over the sequences that
+    hold it, of its best match in each. Give `min_utility`, `min_utility_ratio` or `top_k`, or none of them for
+    starter settings. The keywords are those of `seqmine.options.mining.HuspExtOptions`.
+
+    >>> import seqmine
+    >>> sessions = seqmine.read_sequences([["a", "b"], ["a", "c", "b"]])
+    >>> seqmine.huspext(sessions, utilities={"b": 5}, min_utility=12).to_polars().rows()
+    [('a > b', 2, 2, 1.0, 12)]
+
+    Öznur Kırmemiş Alkan, PhD thesis, Middle East Technical University, 2015, chapter 4.
+    """
+    settings = HuspExtOptions(**options)
+    worth, scale = as_whole_numbers(view_utilities(sessions, settings))
+    if settings.by == "user":
+        sessions, worth = by_user(sessions, worth)
+    threshold = None if settings.min_utility is None else exactly(settings.min_utility)
+    if settings.min_utility_ratio is not None:
+        threshold = exactly(settings.min_utility_ratio) * Fraction(int(worth.sum()), scale)
+    measure = Measure("utility", scale, worth, additive=True, bound=settings.bound)
+    return mine("huspext", sessions, measure, threshold, settings)

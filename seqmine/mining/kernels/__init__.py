@@ -1,0 +1,46 @@
+"""The compiled code. Kernels see only numbers and arrays, run serially, and release the GIL."""
+
+import hashlib
+import os
+from collections.abc import Callable
+from contextlib import suppress
+from pathlib import Path
+from typing import Any, TypeVar
+
+import numba
+import numpy as np
+import platformdirs
+
+from seqmine.sequences import Array
+
+F = TypeVar("F", bound=Callable[..., Any])
+
+# Numba notices an edit only in a kernel's own file, so the cache is named after all of them. It lives in the
+# user's cache folder because the package itself may be read-only.
+_sources = b"".join(path.read_bytes() for path in sorted(Path(__file__).parent.glob("*.py")))
+CACHE = Path(
+    os.environ.get("NUMBA_CACHE_DIR") or platformdirs.user_cache_dir("seqmine"),
+    hashlib.sha256(_sources + numba.__version__.encode()).hexdigest()[:16],
+)
+
+
+def kernel(function: F) -> F:
+    """Compile a function that Python calls, once for the machine."""
+    compiled: Any = numba.njit(function, nogil=True, error_model="numpy", no_cfunc_wrapper=True)
+    usual, numba.config.CACHE_DIR = numba.config.CACHE_DIR, str(CACHE)
+    with suppress(RuntimeError):  # nowhere to write: compile in every process
+        compiled.enable_caching()
+    numba.config.CACHE_DIR = usual
+    typed: F = compiled
+    return typed
+
+
+def part(function: F) -> F:
+    """Compile a part of a kernel. It may not allocate, which spares it all reference counting."""
+    compiled: F = numba.njit(function, _nrt=False, error_model="numpy", no_cpython_wrapper=True, no_cfunc_wrapper=True)
+    return compiled
+
+
+def kernel_input(column: Array, dtype: Any) -> Array:
+    """Numba compiles anew for each type of argument, and counts being read-only as another type."""
+    return np.require(column, dtype, ["C", "W"])

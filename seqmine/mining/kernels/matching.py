@@ -1,0 +1,121 @@
+"""Which patterns of a tree a sequence holds, and three things to do with that."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from seqmine.mining.kernels import kernel, part
+from seqmine.mining.kernels.records import UNLIMITED
+from seqmine.sequences import Array
+from seqmine.tree import Tree
+
+_NEVER = -2 * UNLIMITED
+
+
+class Trie(NamedTuple):
+    """A merged tree below one extra node for each root. A node's children are consecutive and sorted by key."""
+
+    parent: Array
+    key: Array  # 2 * item + joins
+    first_child: Array
+    tags: Array  # bits, so that a caller can pass over whole subtrees
+
+    # Scratch for one thread.
+    reader: Array  # the last sequence to reach the node
+    latest: Array  # the latest step at which the node's pattern ends there, and the one before that
+    earlier: Array
+    reached: Array
+
+
+def below_roots(column: Array, roots: int = 1) -> Array:
+    """A column of a tree, indexed as its trie is."""
+    return np.concatenate([np.zeros(roots, dtype=column.dtype), column])
+
+
+def trie_of(tree: Tree, roots: int = 1) -> Trie:
+    parent = below_roots(tree.parent.astype(np.int64) + roots, roots)
+    key = below_roots(2 * tree.item.astype(np.int64) + tree.joins, roots)
+    first_child = np.searchsorted(parent[roots:], np.arange(len(parent) + 1)) + roots
+    return Trie(parent, key, first_child, *np.full((5, len(parent)), -1, dtype=np.int64))
+
+
+@part
+def _child(trie: Trie, node: int, key: int) -> int:
+    low, high = trie.first_child[node], trie.first_child[node + 1]
+    while low < high:
+        middle: int = (low + high) // 2
+        if trie.key[middle] == key:
+            return middle
+        low, high = (middle + 1, high) if trie.key[middle] < key else (low, middle)
+    return 0
+
+
+@part
+def _read(trie: Trie, root: int, reader: int, items: Array, steps: Array, max_gap: int, tag: int) -> int:
+    """Fill `trie.reached` with the root and every tagged node that the sequence holds; returns how many."""
+    size, trie.reached[0] = 1, root
+    for at in range(len(items)):
+        step = steps[at]
+        trie.latest[root] = step - 1
+        for known in range(size):
+            node = trie.reached[known]
+            ends_here = trie.latest[node] == step
+            is_near = step - (trie.earlier[node] if ends_here else trie.latest[node]) <= max_gap
+            for joins in range(1 - is_near, 1 + ends_here):
+                child = _child(trie, node, 2 * items[at] + joins)
+                if child and trie.tags[child] & tag:
+                    if trie.reader[child] != reader:
+                        trie.reader[child], trie.latest[child], trie.reached[size] = reader, _NEVER, child
+                        size += 1
+                    trie.earlier[child], trie.latest[child] = trie.latest[child], step
+    return size
+
+
+@kernel
+def count_holders(trie: Trie, offsets: Array, items: Array, steps: Array, max_gap: int, counts: Array) -> None:
+    """Add each of these sequences to the count of every pattern it holds."""
+    for sequence in range(len(offsets) - 1):
+        start, stop = offsets[sequence], offsets[sequence + 1]
+        for known in range(
+            _read(trie, np.int64(0), start, items[start:stop], steps[start:stop], max_gap, np.int64(-1))
+        ):
+            counts[trie.reached[known]] += 1
+
+
+@kernel
+def hide_contained(
+    trie: Trie, results: Array, paths: tuple[Array, Array, Array], count: Array, measure: Array, visible: Array
+) -> None:
+    """Hide the results that these contain, with the same count and no higher measure.
+
+    A subtree's tags have bit (count mod 64) set for each result in it. A hidden result is passed over, since
+    whatever hid it hides all that it would.
+    """
+    offsets, items, steps = paths
+    for index in range(len(results)):
+        result, start, stop = results[index], offsets[index], offsets[index + 1]
+        if visible[result]:
+            tag = 1 << (count[result] & 63)
+            size = _read(trie, np.int64(0), result, items[start:stop], steps[start:stop], np.int64(UNLIMITED), tag)
+            for known in range(1, size):
+                node = trie.reached[known]
+                if node != result and count[node] == count[result] and measure[node] <= measure[result]:
+                    visible[node] = False
+
+
+@kernel
+def matching_paths(
+    trie: Trie, roots: Array, offsets: Array, items: Array, steps: Array, is_path: Array, matches: Array
+) -> int:
+    """List (sequence, path) for each path of which the sequence holds all but the last page; returns how many."""
+    size = 0
+    for sequence in range(len(roots)):
+        start, stop = offsets[sequence], offsets[sequence + 1]
+        views, gap = slice(start, stop), np.int64(UNLIMITED)
+        for known in range(1, _read(trie, roots[sequence], start, items[views], steps[views], gap, np.int64(-1))):
+            node = trie.reached[known]
+            for child in range(trie.first_child[node], trie.first_child[node + 1]):
+                if is_path[child]:
+                    matches[size, 0], matches[size, 1] = sequence, child
+                    size += 1
+    return size

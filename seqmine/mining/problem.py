@@ -1,0 +1,76 @@
+"""Sequences and options, encoded for the search kernel."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from seqmine.mining.kernels import kernel_input, records
+from seqmine.mining.kernels.layout import count_copies, lay_out
+from seqmine.mining.kernels.records import CLOSES, OPENS, UNLIMITED, Problem
+from seqmine.options.mining import SearchOptions
+from seqmine.sequences import Array, Sequences
+
+_BOUNDS = {"tight": records.TIGHT, "crom": records.CROM, "swu": records.SWU}
+_ROWS_A_BATCH = 100_000
+
+
+@dataclass(frozen=True)
+class Measure:
+    """What is mined for, in whole numbers so that sums and comparisons are exact."""
+
+    name: str
+    scale: int  # the whole number that stands for 1
+    worth: Array  # of each view
+    additive: bool = False  # a match is worth the sum of its views, not just its last one
+    by_item: bool = False  # a view is worth the sum of its item's views in the sequence
+    bound: str = "tight"
+
+
+def arrays_of(sequences: Sequences) -> tuple[Array, Array, Array]:
+    """Offsets, items and steps, as the kernels take them."""
+    items, steps = kernel_input(sequences.items, np.int32), kernel_input(sequences.step_numbers, np.int32)
+    return kernel_input(sequences.offsets, np.int64), items, steps
+
+
+def _roles(sequences: Sequences, options: SearchOptions) -> Array:
+    roles = np.zeros(len(sequences.names), dtype=np.uint8)
+    for role, pages in ((OPENS, options.starts_with), (CLOSES, options.ends_with)):
+        roles[sequences.encode(pages) if pages else slice(None)] |= role
+    return roles
+
+
+def encode(sequences: Sequences, measure: Measure, options: SearchOptions) -> Problem:
+    """The problem as seen from the empty pattern, which occurs once before each distinct sequence."""
+    offsets, items, steps = arrays_of(sequences)
+    columns = (items, steps, kernel_input(measure.worth, np.int64))
+    copies = np.zeros(len(sequences), dtype=np.int64)
+    count_copies(offsets, *columns, np.zeros(2 << len(sequences).bit_length(), dtype=np.int32), copies)
+
+    allowed = np.ones(len(sequences.names), dtype=bool)
+    allowed[sequences.encode(options.excludes)] = False
+    distinct = np.flatnonzero(copies)
+    views = np.empty(sequences.lengths[distinct].sum() + len(distinct), dtype=records.VIEW)
+    starts = np.empty(len(distinct), dtype=records.OCCURRENCE)
+    lay_out(
+        offsets, columns, copies, measure.by_item, allowed, np.zeros((len(allowed), 2), dtype=np.int64), views, starts
+    )
+    totals = np.zeros_like(copies)
+    totals[distinct] = views["rest"][starts["at"]]
+
+    rules = np.zeros(1, dtype=records.RULES)
+    for name, value in {
+        "additive": measure.additive,
+        "multi_item": sequences.steps is not None,
+        "distinct": options.distinct,
+        "best_first": options.top_k is not None,
+        "bound": _BOUNDS[measure.bound],
+        "min_count": options.min_count or 1,
+        "min_length": options.min_length,
+        "max_length": options.max_length or UNLIMITED,
+        "max_gap": options.max_gap or UNLIMITED,
+        "top_worth": measure.worth.max(initial=0) if measure.additive else 0,
+        "batch": min(max(options.top_k or _ROWS_A_BATCH, 64), _ROWS_A_BATCH),
+    }.items():
+        rules[name] = value
+    required = np.unique(sequences.encode(options.contains))
+    return Problem(rules, views, starts, copies, totals, _roles(sequences, options), required)

@@ -1,0 +1,156 @@
+"""Runs the search kernel on every core, under the limits, raising the threshold for top-k."""
+
+import math
+import time
+from collections import deque
+from concurrent.futures import FIRST_COMPLETED, Future, wait
+
+import numpy as np
+
+from seqmine import jobs
+from seqmine.errors import Cancelled
+from seqmine.mining.kernels import records
+from seqmine.mining.kernels.records import LOWEST, Bar, Problem
+from seqmine.mining.worker import Worker, tree_of
+from seqmine.options.mining import SearchOptions
+from seqmine.sequences import Array
+from seqmine.tree import Tree
+
+_BATCHES_A_WORKER = 16
+
+
+class Results:
+    """The results so far. Under top-k only the best are kept, and the last of them is the bar for the rest."""
+
+    def __init__(self, threshold: int, top_k: int | None) -> None:
+        self.threshold, self.top_k = threshold, top_k
+        self.last_in = np.empty(0, dtype=np.int64)
+        self.size = self._unranked = 0
+        self._trees = [tree_of(np.empty(0, records.ROW))]
+
+    def add(self, found: Tree) -> None:
+        if len(found):
+            self._trees.append(found)
+            added = int(found.columns["is_result"].sum())
+            self.size += added
+            self._unranked += added
+            if self.top_k and self.size >= self.top_k and self._unranked > self.top_k // 4:
+                self.settle(self.top_k)
+
+    def settle(self, most: int) -> tuple[Tree, Array]:
+        """Keep the best `most` results, each once; returns them in order."""
+        found = Tree.concat(self._trees)
+        self._trees.clear()
+        tree, numbers = found.merged()
+        tree.columns["is_result"][numbers[found.columns["is_result"]]] = True
+        best = tree.ranked(np.flatnonzero(tree.columns["is_result"]), tree.columns["rank"])
+        if len(best) > most:
+            tree.columns["is_result"][best[most:]] = False
+            tree, best = tree.leading_to(best[:most])
+        if len(best) == self.top_k:
+            self.threshold = int(tree.columns["rank"][best[-1]])
+            self.last_in = tree.item[tree.paths(best[-1:])[1]].astype(np.int64)
+        self._trees, self.size, self._unranked = [tree], len(best), 0
+        return tree, best
+
+
+class _Stop(Exception):
+    """Says which limit was hit."""
+
+
+class Search:
+    """After `run`, `results` holds the answer, or part of it if `stopped` gives a reason."""
+
+    def __init__(self, problem: Problem, threshold: int, options: SearchOptions) -> None:
+        self.results = Results(threshold, options.top_k)
+        self.stopped: str | None = None
+        self._problem, self._options = problem, options
+        self._longest = int((problem.occurrences["end"] - problem.occurrences["at"]).max(initial=0))
+        self._workers: list[Worker] = []
+
+    def total(self, counter: str) -> int:
+        return sum(int(worker.state[counter]) for worker in self._workers)
+
+    def run(self) -> None:
+        try:
+            first_items = self._grow_empty_pattern()
+            self._deadline = time.monotonic() + (self._options.time_limit or math.inf)
+            threads = min(self._options.threads or jobs.CORES, jobs.CORES)
+            self._workers += [Worker(self._problem, self._longest) for _ in range(threads)]
+            if self._options.top_k:
+                self._descend(first_items, self._options.top_k)
+            else:
+                self._grow(first_items, LOWEST)
+            self._check(1)
+        except _Stop as limit:
+            self.stopped = str(limit)
+        except Cancelled:
+            self.stopped = "it was cancelled"
+        except MemoryError:
+            self.stopped = "its patterns grew too long to fit in memory"
+
+    def _bar(self, floor: int) -> Bar:
+        return Bar(max(floor, self.results.threshold), self.results.threshold, self.results.last_in)
+
+    def _grow_empty_pattern(self) -> Array:
+        """The one-item patterns worth growing, most promising first. Their arrays are shared by all workers."""
+        worker = Worker(self._problem, self._longest)
+        worker.space = worker.space._replace(views=self._problem.views)  # in place: the data is large
+        empty = np.zeros(1, records.NODE)
+        empty["stop"], empty["rank"], empty["bound"] = len(self._problem.occurrences), -LOWEST, -LOWEST
+        worker.take_on(empty[: len(self._problem.occurrences)])
+        self.results.add(worker.advance(self._bar(LOWEST), views=1))
+        self._problem = self._problem._replace(occurrences=worker.space.occurrences)
+        worker.space = worker.space._replace(extensions=worker.space.extensions[:0].copy())
+        self._workers.append(worker)
+        nodes = worker.pending[np.lexsort((worker.pending["item"], -worker.pending["bound"]))]
+        nodes["free_view"] = nodes["free_occurrence"] = 0
+        return nodes
+
+    def _descend(self, first_items: Array, top_k: int) -> None:
+        """Search at ever lower floors until the k-th best result is above the floor.
+
+        A depth-first search from a low threshold can get lost in one poor branch. A pass at a high floor is cheap,
+        and all that it scores raises the threshold for the next.
+        """
+        floor, divisor, last_work = int(first_items["bound"].max(initial=0)), 2, 0
+        while True:
+            floor, before = floor // divisor or LOWEST, self.total("work")
+            self._grow(first_items, floor)
+            self.results.settle(top_k)
+            if floor <= self.results.threshold:
+                return
+            work = self.total("work") - before
+            divisor, last_work = 2 if work > 1.5 * last_work else 2 * divisor, work
+
+    def _grow(self, nodes: Array, floor: int) -> None:
+        """Search below these nodes. Each idle worker takes the next batch of them."""
+        nodes = nodes[nodes["bound"] >= self._bar(floor).grow]
+        idle = self._workers[1:]
+        sizes = np.cumsum(nodes["stop"] - nodes["first"])
+        cuts = np.linspace(0, sizes.max(initial=0), _BATCHES_A_WORKER * len(idle) + 1)[1:-1]
+        batches = deque(batch for batch in np.split(nodes, np.searchsorted(sizes, cuts)) if len(batch))
+        total = len(batches)
+        running: dict[Future[Tree], Worker] = {}
+        while batches or running:
+            while idle and batches:
+                worker = idle.pop()
+                worker.take_on(batches.popleft())
+                running[jobs.pool.submit(worker.advance, self._bar(floor))] = worker
+            for turn in wait(running, return_when=FIRST_COMPLETED).done:
+                worker = running.pop(turn)
+                self.results.add(turn.result())
+                self._check(1 - (len(batches) + len(running) + 1) / total)
+                if len(worker.pending):
+                    running[jobs.pool.submit(worker.advance, self._bar(floor))] = worker
+                else:
+                    idle.append(worker)
+
+    def _check(self, share: float) -> None:
+        options = self._options
+        found = min(self.results.size, options.top_k or self.results.size)
+        jobs.report("Searching", share, found)
+        if found > options.max_patterns:
+            raise _Stop(f"it found more than {options.max_patterns:,} patterns (max_patterns)")
+        if share < 1 and time.monotonic() > self._deadline:
+            raise _Stop(f"it ran for {options.time_limit:g} seconds (time_limit)")

@@ -1,0 +1,154 @@
+"""WaPUPS: a beam search for the best paths of each cluster, under the analyst's own score."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from seqmine import jobs
+from seqmine.errors import InputError
+from seqmine.mining.candidates import Beam, Candidates, Terms
+from seqmine.mining.clustering import Clustering, cluster
+from seqmine.mining.scoring import Formula, terms_of
+from seqmine.options.mining import WapupsOptions
+from seqmine.patterns import Patterns, format_pattern
+from seqmine.sequences import Array, Sequences
+from seqmine.tree import Tree
+
+
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class Paths(Patterns):
+    """WaPUPS's result: one tree a cluster."""
+
+    clustering: Clustering
+    parts: dict[str, Array]  # for every node, each thing that the score adds up
+
+    def terms(self) -> pl.DataFrame:
+        """Each result's cluster, pattern and value, then the value split into its parts."""
+        parts = {name: column[self.rows] for name, column in self.parts.items()}
+        return self.to_polars().select("cluster", "pattern", "value").with_columns(**parts)
+
+
+class Scorer:
+    """A formula or a Python function, as one callable over a level's candidates."""
+
+    def __init__(self, score: str | Callable[..., Any], sessions: Sequences) -> None:
+        known = terms_of(sessions)
+        self._score = Formula(score, known) if isinstance(score, str) else score
+        self._sessions = sessions
+        self.wanted = self._score.names if isinstance(self._score, Formula) else set(known)
+
+    def __call__(self, beam: Beam, terms: Terms) -> Array:
+        given = self._score(terms if isinstance(self._score, Formula) else self._frame(beam, terms))
+        try:
+            values = np.broadcast_to(np.asarray(given, dtype=np.float64), terms["count"].shape)
+        except (TypeError, ValueError):
+            raise InputError("The score function must return one number for each row of its frame.") from None
+        if len(faulty := np.flatnonzero(~np.isfinite(values))):
+            row = faulty[0]
+            pages = [*beam.pages[terms["parent"][row]], terms["page"][row]]
+            path = format_pattern([self._sessions.names[page]] for page in pages)
+            where = ", ".join(f"{name} = {terms[name][row]:g}" for name in sorted(self.wanted))
+            raise InputError(
+                f"The score is {'NaN' if np.isnan(values[row]) else 'infinite'} for the path {path} ({where}). "
+                "Look for a division by zero, or a log or square root of too small a number."
+            )
+        return values
+
+    def _frame(self, beam: Beam, terms: Terms) -> Any:
+        columns = {name: terms[name] for name in ("cluster", *terms_of(self._sessions))}
+        return pl.DataFrame(columns).with_columns(page=self._sessions.name_column.gather(terms["page"])).to_pandas()
+
+    def parts(self, terms: Terms) -> dict[str, Array]:
+        parts = self._score.parts(terms) if isinstance(self._score, Formula) else {"score": terms["value"]}
+        return {name: np.broadcast_to(part, terms["value"].shape) for name, part in parts.items()}
+
+
+def wapups(sessions: Sequences, **options: Any) -> Paths:
+    """Cluster the sessions, and find each cluster's best paths by beam search.
+
+    `score` is a preset, a formula, or a function from a pandas frame of candidates to their values. The keywords are
+    those of `seqmine.options.mining.WapupsOptions`. Clusters are remembered, so a change of weights is quick.
+
+    >>> import seqmine
+    >>> sessions = seqmine.read_sequences([["a", "b", "c"], ["a", "c"], ["b", "a", "c"]])
+    >>> seqmine.wapups(sessions, bf=1, min_views=2).to_polars()["pattern"].to_list()
+    ['a > c']
+
+    Öznur Kırmemiş Alkan, PhD thesis, Middle East Technical University, 2015, chapter 5.
+    """
+    settings = WapupsOptions(**options)
+    return beam_search(cluster(sessions, settings), settings)
+
+
+def beam_search(clustering: Clustering, options: WapupsOptions) -> Paths:
+    sessions = clustering.sessions
+    scorer = Scorer(options.score, sessions)
+    candidates = Candidates(clustering, options, scorer.wanted)
+    beam, levels = candidates.empty_paths(), []
+    nodes, total = -beam.clusters, 0
+    while True:
+        terms = candidates.extensions(beam)
+        terms["value"] = scorer(beam, terms) if len(terms["page"]) else np.empty(0)
+        best = _best(terms, options.bf)
+        chosen = {name: column[best] for name, column in terms.items()}
+        levels.append(chosen | {"parent": nodes[chosen["parent"]]})
+        if len(levels) == options.max_length or not len(best):
+            break
+        nodes, total = total + np.arange(len(best)), total + len(best)
+        beam = candidates.advance(beam, chosen)
+        jobs.checkpoint()
+
+    terms = {name: np.concatenate([level[name] for level in levels]) for name in levels[0]}
+    tree, numbers = _tree_of(terms).merged()
+    ends = np.setdiff1d(np.arange(len(tree)), tree.parent)
+    rows = tree.ranked(ends, _rounded(tree.columns["value"]))
+    return Paths(
+        "wapups",
+        sessions,
+        tree,
+        rows[np.argsort(tree.columns["cluster"][rows], kind="stable")],
+        "value",
+        settings=options.changed(),
+        notes=_notes(clustering, options, len(rows)),
+        clustering=clustering,
+        parts={name: part[np.argsort(numbers)] for name, part in scorer.parts(terms).items()},
+    )
+
+
+def _rounded(values: Array) -> Array:
+    """To twelve digits, so that values that differ only by rounding error tie."""
+    mantissas, exponents = np.frexp(values)
+    rounded: Array = np.ldexp(mantissas.round(12), exponents)
+    return rounded
+
+
+def _best(terms: Terms, bf: int) -> Array:
+    """Each cluster's best `bf` candidates with a value above 0. Ties go to the better parent, then the first page."""
+    values, best = _rounded(terms["value"]), []
+    for rows in np.split(np.arange(len(values)), np.flatnonzero(np.diff(terms["cluster"])) + 1):
+        rows = rows[values[rows] > 0]
+        if len(rows) > bf:
+            rows = rows[values[rows] >= np.partition(values[rows], -bf)[-bf]]
+        best.append(rows[np.lexsort((terms["page"][rows], terms["parent"][rows], -values[rows]))[:bf]])
+    return np.concatenate(best)
+
+
+def _tree_of(terms: Terms) -> Tree:
+    columns = {name: terms[name] for name in ("cluster", "count", "support", "users", "duration", "value")}
+    columns |= {name: columns[name].astype(np.int64) for name in ("count", "users")}
+    single = np.zeros(len(terms["page"]), dtype=bool)
+    return Tree(terms["parent"], terms["page"], single, terms["length"].astype(np.int32), columns)
+
+
+def _notes(clustering: Clustering, options: WapupsOptions, paths: int) -> tuple[str, ...]:
+    notes = []
+    if options.clusters and len(clustering.sizes) < options.clusters:
+        notes.append(f"The sessions differ enough for only {len(clustering.sizes)} of {options.clusters} clusters.")
+    if clustering.sessions.user_ids is None and options.weights[1]:
+        notes.append("The data has no user ids, so the users weight repeats the sessions weight.")
+    if not paths:
+        notes.append("No paths: no page has both a score above 0 and enough sessions. Lower min_count or clusters.")
+    return tuple(notes)

@@ -1,0 +1,27 @@
+"""The first-ever compile of the kernels, which is then kept on disk."""
+
+from contextlib import suppress
+
+import numpy as np
+
+from seqmine.mining.frequency import prefixspan
+from seqmine.mining.holding import count_in, paths_matching
+from seqmine.mining.kernels import CACHE
+from seqmine.mining.wapups import wapups
+from seqmine.sequences import Sequences
+
+_DONE = CACHE / "compiled"
+
+
+def is_compiled() -> bool:
+    return _DONE.exists()
+
+
+def compile_kernels() -> None:
+    """Run every kernel once on two tiny sessions, which compiles it or loads it from disk."""
+    sessions = Sequences(("a", "b"), np.array([0, 2, 4]), np.array([0, 1, 0, 1], dtype=np.int32))
+    count_in(prefixspan(sessions, min_count=1, closed=True).tree, sessions)
+    paths = wapups(sessions, min_views=1, score="utility + revenue")
+    list(paths_matching(paths, sessions, paths.clustering.labels))
+    with suppress(OSError):
+        _DONE.touch()

@@ -1,0 +1,80 @@
+"""One thread's share of a search, and the memory it needs."""
+
+import numpy as np
+
+from seqmine.mining.kernels import records
+from seqmine.mining.kernels.growth import MOST_SUMMED
+from seqmine.mining.kernels.records import Bar, Problem, Space
+from seqmine.mining.kernels.walk import walk
+from seqmine.sequences import Array
+from seqmine.tree import Tree
+
+_VIEWS_A_TURN = 4_000_000  # a few hundredths of a second, so that limits and cancelling act soon
+_MOST_VIEWS = 20_000_000  # held along one path, unless the data itself needs more
+
+
+def tree_of(rows: Array) -> Tree:
+    figures = {name: rows[name].copy() for name in ("is_result", "count", "measure", "rank")}
+    return Tree(rows["parent"].copy(), rows["item"].copy(), rows["joins"].copy(), rows["length"].copy(), figures)
+
+
+class Worker:
+    def __init__(self, problem: Problem, longest: int) -> None:
+        self.problem = problem
+        items = len(problem.roles)
+        self.space = Space(
+            state=np.zeros(1, records.STATE),
+            stack=np.empty(0, records.NODE),
+            path=np.empty(min(longest, problem.rules["max_length"][0]) + 2, records.NODE),
+            rows=np.empty(0, records.ROW),
+            views=np.empty(0, records.VIEW),
+            occurrences=np.empty(0, records.OCCURRENCE),
+            extensions=np.empty(0, records.OCCURRENCE),
+            window=np.empty(longest + 1, np.uint32),
+            tallies=np.zeros(items, records.TALLY),
+            slots=np.empty(2 * items, records.SLOT),
+            items=np.empty(items + 1, np.uint32),
+            children=np.empty(2 * items, np.uint32),
+            largest=np.zeros(MOST_SUMMED, records.VIEW),
+        )
+        self.state = self.space.state[0]
+
+    @property
+    def pending(self) -> Array:
+        return self.space.stack[: self.state["pending"]]
+
+    def take_on(self, nodes: Array) -> None:
+        """Start on these nodes, the first one first."""
+        self._reserve("stack", len(nodes), used=0)
+        self.space.stack[: len(nodes)] = nodes[::-1]
+        self.state["pending"] = len(nodes)
+
+    def advance(self, bar: Bar, views: int = _VIEWS_A_TURN) -> Tree:
+        """Search for a short while. Returns the results found, with their prefixes."""
+        walk(self.problem, bar, self.space, views)
+        while self.state["span"]:
+            self._make_room(int(self.state["span"]))
+            walk(self.problem, bar, self.space, views)
+        found = tree_of(self.space.rows[: self.state["rows"]])
+        self.state["rows"], self.pending["row"], self.space.path["row"] = 0, -1, -1
+        return found
+
+    def _make_room(self, span: int) -> None:
+        node, children = self.pending[-1], 2 * min(span, len(self.problem.roles))
+        if node["free_view"] > max(_MOST_VIEWS, 10 * len(self.problem.views)):
+            raise MemoryError
+        for name, used, more in (
+            ("views", node["free_view"], span),
+            ("occurrences", node["free_occurrence"], 2 * span),
+            ("extensions", 0, 2 * span),
+            ("stack", self.state["pending"], children),
+            ("rows", self.state["rows"], node["length"] + children + 1),
+        ):
+            self._reserve(name, used + more, used)
+
+    def _reserve(self, name: str, size: int, used: int) -> None:
+        old = getattr(self.space, name)
+        if len(old) < size:
+            new = np.empty(2 * size + 1000, old.dtype)
+            new[:used].view(np.uint8)[:] = old[:used].view(np.uint8)
+            self.space = self.space._replace(**{name: new})

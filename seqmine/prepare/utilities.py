@@ -1,0 +1,103 @@
+"""What each view is worth, and sequences of whole users."""
+
+from dataclasses import replace
+
+import numpy as np
+import polars as pl
+
+from seqmine.errors import InputError
+from seqmine.options.mining import UtilityOptions
+from seqmine.readers.utilities import read_utilities
+from seqmine.sequences import Array, Sequences, offsets_of
+
+_ROOM = 2.0**61  # sums of whole utilities stay below this, so they fit in 64 bits
+_DIGITS = 9  # significant digits that the smallest utility keeps when decimals do not end
+_FEWEST_DIGITS = 4
+
+
+def default_quantity(sequences: Sequences) -> str:
+    return "value" if sequences.values is not None else "visits" if sequences.seconds is None else "dwell"
+
+
+def view_utilities(sequences: Sequences, options: UtilityOptions) -> Array:
+    """Each view's quantity times its page's value."""
+    match options.quantity or default_quantity(sequences):
+        case "visits":
+            quantities = np.ones(len(sequences.items))
+        case "dwell":
+            quantities = sequences.dwell
+        case "seconds" if sequences.seconds is not None:
+            quantities = sequences.seconds
+        case "value" if sequences.values is not None:
+            quantities = sequences.values
+        case missing:
+            lack = "no clock" if missing == "seconds" else "no value column"
+            raise InputError(f"quantity cannot be {missing!r}: the data has {lack}. Use 'visits' or 'dwell'.")
+    listed = {} if options.utilities is None else read_utilities(options.utilities)
+    values = np.array([listed.get(name, options.default_utility) for name in sequences.names], dtype=np.float64)
+    with np.errstate(over="ignore"):
+        utilities: Array = quantities * values[sequences.items]
+    return utilities
+
+
+def as_whole_numbers(utilities: Array) -> tuple[Array, int]:
+    """The utilities times a power of ten, and that power: the least that is exact, if one is."""
+    sizes = np.abs(utilities)
+    with np.errstate(over="ignore"):
+        total = float(sizes.sum())
+    if total == 0:
+        return np.zeros(len(sizes), dtype=np.int64), 1
+    smallest = float(sizes.min(where=sizes > 0, initial=np.inf))
+    if total < _ROOM and smallest > 1e-200:
+        leading = int(np.floor(np.log10(smallest)))
+        most = int(np.log10(_ROOM / total))
+        for decimals in range(min(most, max(12, _DIGITS - leading)) + 1):
+            if _is_whole(utilities[:1000], decimals) and _is_whole(utilities, decimals):
+                return _scaled(utilities, decimals)
+        if most + leading + 1 >= _FEWEST_DIGITS:
+            return _scaled(utilities, min(most, max(6, _DIGITS - leading - 1)))
+    raise InputError(
+        f"The utilities cannot be summed exactly: they add up to {total:.3g} and the smallest is {smallest:.3g}. "
+        "Scale the large values down, or round the small ones to 0."
+    )
+
+
+def _is_whole(utilities: Array, decimals: int) -> bool:
+    scaled = utilities * 10.0**decimals
+    return bool(np.all(np.abs(scaled - np.rint(scaled)) <= np.abs(scaled) * 1e-15))  # a few roundings of a float
+
+
+def _scaled(utilities: Array, decimals: int) -> tuple[Array, int]:
+    return np.rint(utilities * 10.0**decimals).astype(np.int64), 10**decimals
+
+
+def by_user(sessions: Sequences, worth: Array) -> tuple[Sequences, Array]:
+    """One sequence a user and one step a session, which holds its distinct pages with their worth summed."""
+    if sessions.user_ids is None:
+        raise InputError("by cannot be 'user': the data does not say whose sessions these are. Name a user_col.")
+    steps = pl.DataFrame({"user": sessions.users}).select(pl.int_range(pl.len()).over("user")).to_series().to_numpy()
+    views = (
+        pl.DataFrame({"session": sessions.owners, "item": sessions.items, "worth": worth})
+        .group_by("session", "item")
+        .agg(pl.sum("worth"))
+        .with_columns(
+            user=pl.lit(pl.Series(sessions.users)).gather("session"),
+            step=pl.lit(pl.Series(steps, dtype=pl.Int32)).gather("session"),
+        )
+        .sort("user", "session", "item")
+    )
+    starts = None if sessions.times is None else sessions.times[sessions.offsets[views["session"].to_numpy()]]
+    user_ids = sessions.user_ids.gather(np.unique(sessions.users, return_index=True)[1])
+    users = replace(
+        sessions,
+        offsets=offsets_of(np.bincount(views["user"].to_numpy())),
+        items=views["item"].to_numpy(),
+        steps=views["step"].to_numpy(),
+        times=starts,
+        seconds=None,
+        values=None,
+        session_ids=user_ids,
+        user_ids=user_ids,
+        attributes=pl.DataFrame(),
+    )
+    return users, views["worth"].to_numpy()
