@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import polars as pl
 
 EXAMPLES = 3
+_LONGEST_EXAMPLE = 200
 
 
 @dataclass(frozen=True)
@@ -13,6 +14,12 @@ class Example:
     file: str
     line: int
     text: str
+
+    @classmethod
+    def of(cls, file: str, line: int, text: str) -> "Example":
+        """An example that is safe to print: short, and without control characters."""
+        printable = "".join(char if char.isprintable() else " " for char in text[:_LONGEST_EXAMPLE])
+        return cls(file, line, printable.strip() + "…" * (len(text) > _LONGEST_EXAMPLE))
 
     def __str__(self) -> str:
         return f"{self.file}, line {self.line:,}" + (f": {self.text}" if self.text else "")

@@ -1,0 +1,71 @@
+"""Every parsed row, before cleaning."""
+
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
+
+import polars as pl
+
+from seqmine.ledger import Example, Ledger
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+TEXT = pl.Categorical
+COLUMNS: dict[str, tuple[pl.DataType | type[pl.DataType], ...]] = {
+    "user": (pl.UInt32, TEXT),  # a numbered visitor, or a table's id
+    "session": (TEXT,),
+    "time": (pl.Datetime("us", "UTC"),),
+    "order": (pl.Float64,),
+    "page": (TEXT,),  # a name as typed, or the path of a URL
+    "is_url": (pl.Boolean,),
+    "query": (TEXT,),
+    "host": (TEXT,),
+    "method": (TEXT,),
+    "status": (pl.UInt16,),
+    "agent": (TEXT,),
+    "referrer": (TEXT,),  # the site alone
+    "value": (pl.Float64,),
+    "is_return": (pl.Boolean,),
+    "joins": (pl.Boolean,),  # the row shares a step with the one before it
+    "file": (pl.UInt32,),  # index into Events.files
+    "line": (pl.UInt32,),
+}
+ALWAYS = ("page", "is_url", "file", "line")
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Events:
+    """The rows of logs or event tables, in file order. They hold no client address."""
+
+    rows: pl.DataFrame  # those of COLUMNS that the input has
+    files: tuple[str, ...]
+    others: pl.DataFrame = field(default_factory=pl.DataFrame)  # a table's further columns, row for row
+    ledger: Ledger = field(default_factory=Ledger)
+
+    def __len__(self) -> int:
+        return self.rows.height
+
+    def __repr__(self) -> str:
+        return f"<Events: {len(self):,} rows from {', '.join(self.files)}>"
+
+    def example(self, index: int) -> Example:
+        """A row as the ledger shows it: without its user and its query."""
+        row = self.rows.row(index, named=True)
+        when = row["time"].replace(tzinfo=None) if "time" in row else None
+        parts = (when, *map(row.get, ("method", "page", "status", "agent", "value")))
+        text = " ".join(f"{part:.12g}" if isinstance(part, float) else str(part) for part in parts if part is not None)
+        return Example.of(self.files[row["file"]], row["line"], text)
+
+    def to_polars(self) -> pl.DataFrame:
+        """One row an event. Where there are URLs, `url` is the path with its query."""
+        rows = self.rows.with_columns(
+            pl.col(TEXT).cast(pl.String), file=pl.Series(self.files).gather(self.rows["file"])
+        )
+        if rows["is_url"].any():
+            url = pl.concat_str("page", pl.col("^query$"), separator="?", ignore_nulls=True)
+            rows = rows.with_columns(is_url=pl.when("is_url").then(url)).rename({"is_url": "url"})
+        rows = rows.drop("is_url", "query", "is_return", "joins", strict=False)
+        return rows.with_columns(column for column in self.others if column.name not in rows.columns)
+
+    def to_frame(self) -> "pd.DataFrame":
+        return self.to_polars().to_pandas()

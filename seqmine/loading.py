@@ -1,0 +1,50 @@
+"""Any supported file as sequences: the one way in for the library, the command line and the app."""
+
+from typing import Any
+
+from seqmine import workspace
+from seqmine.errors import InputError
+from seqmine.events import Events
+from seqmine.options.reading import ReadOptions
+from seqmine.options.sessions import SessionOptions
+from seqmine.prepare.filters import filtered
+from seqmine.prepare.sessions import sessionize
+from seqmine.readers.recognition import read_any
+from seqmine.readers.sources import Source, listed, name_of
+from seqmine.sequences import Sequences
+from seqmine.workspace import Workspace
+
+
+def load(sources: Source | list[Source], **options: Any) -> Sequences:
+    """Read logs, event tables, sequence files or a workspace, and return their sessions.
+
+    The options are those of `ReadOptions` and `SessionOptions`. They override a workspace's own.
+    """
+    reading = ReadOptions.among(options)
+    session = {name: value for name, value in options.items() if name not in reading}
+    sources = listed(sources)
+    if saved := saved_workspace(sources):
+        return prepare(saved.data, **SessionOptions.among(saved.settings.get("sessions", {})) | session)
+    SessionOptions(**session)  # a slip in an option should not have to wait for a long read
+    return prepare(read(sources, **reading), **session)
+
+
+def read(sources: Source | list[Source], **options: Any) -> Events | Sequences:
+    """What the sources hold, before any cleaning. The options are those of `ReadOptions`."""
+    sources, settings = listed(sources), ReadOptions(**options)
+    saved = saved_workspace(sources)
+    return saved.data if saved else read_any(sources, settings)
+
+
+def prepare(data: Events | Sequences, **options: Any) -> Sequences:
+    """The sessions in what `read` returned. The options are those of `SessionOptions`."""
+    return sessionize(data, **options) if isinstance(data, Events) else filtered(data, SessionOptions(**options))
+
+
+def saved_workspace(sources: Source | list[Source]) -> Workspace | None:
+    """The workspace that the sources are, if they are one."""
+    sources = listed(sources)
+    found = next(filter(workspace.is_workspace, sources), None)
+    if found is not None and len(sources) > 1:
+        raise InputError(f"{name_of(found)} is a workspace, which cannot be read together with other files.")
+    return None if found is None else workspace.from_source(found)

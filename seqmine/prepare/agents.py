@@ -1,0 +1,47 @@
+"""What a user agent says about its visitor."""
+
+import re
+from functools import cache
+
+import polars as pl
+
+from seqmine.readers.columns import apply
+
+_UNLESS = re.compile(r"(\w+)\(\?!(\w+)\)")
+
+
+@cache
+def _crawler_patterns() -> tuple[str, str]:
+    """CrawlerDetect's two lists, for Polars: it has no look-ahead, so `a(?!b)` becomes `a`, with `ab` ignored."""
+    from crawlerdetect.providers import crawlers, exclusions
+
+    robots = "|".join(crawlers.data)
+    ignored = [word + ending for word, ending in _UNLESS.findall(robots)] + list(exclusions.data)
+    return _lowered(_UNLESS.sub(r"\1", robots)), _lowered("|".join(ignored))
+
+
+def _lowered(pattern: str) -> str:
+    """Matching lower case against lower case compiles several times as fast as ignoring case."""
+    return re.sub(r"\\.|[A-Z]+", lambda part: part[0] if part[0].startswith("\\") else part[0].lower(), pattern)
+
+
+def are_robots(agents: pl.Series) -> pl.Series:
+    robots, ignored = _crawler_patterns()
+    telling = agents.str.to_lowercase().str.strip_chars().str.replace_all(ignored, "")
+    return telling.str.contains(robots).fill_null(False)
+
+
+def devices(agents: pl.Series) -> pl.Series:
+    def device(agent: pl.Expr) -> pl.Expr:
+        is_phone = agent.str.contains("Mobi|iPhone|iPod|Windows Phone|BlackBerry|Opera Mini")
+        return (
+            pl.when(agent.str.contains("iPad|Kindle|Silk|PlayBook") | (agent.str.contains("Android") & ~is_phone))
+            .then(pl.lit("tablet"))
+            .when(is_phone)
+            .then(pl.lit("mobile"))
+            .when(agent.str.contains("Windows|Macintosh|X11|CrOS|Linux"))
+            .then(pl.lit("desktop"))
+            .otherwise(pl.lit("other"))
+        )
+
+    return apply(device, agents)

@@ -1,0 +1,116 @@
+"""Which events are views."""
+
+from collections.abc import Callable
+
+import numpy as np
+import polars as pl
+
+from seqmine.errors import InputError
+from seqmine.events import Events
+from seqmine.ledger import EXAMPLES, Dropped, Example, Ledger
+from seqmine.options.sessions import SessionOptions
+from seqmine.prepare.agents import are_robots
+from seqmine.prepare.names import tidy_paths
+from seqmine.prepare.rules import matching_any
+from seqmine.readers.columns import each_distinct
+from seqmine.sequences import Array
+
+_ASSET_ENDINGS = """css js mjs cjs map json webmanifest wasm png jpg jpeg jpe gif svg svgz ico webp avif heic bmp tif
+    tiff xbm cur woff woff2 ttf otf eot swf mp3 mp4 m4a m4v m4s m3u8 mpg mpeg mov avi wav ogg ogv webm flv vtt"""
+_ASSET = rf"(?i)\.(?:{'|'.join(_ASSET_ENDINGS.split())})(?:;[^/]*)?$"
+
+
+class Sieve:
+    """The rows still kept, in their present order, and the ledger of the others."""
+
+    def __init__(self, size: int, ledger: Ledger, example: Callable[[int], Example] | None = None) -> None:
+        self.kept: Array = np.arange(size, dtype=np.uint32)
+        self.ledger, self._example = ledger, example
+
+    def of(self, column: pl.Series) -> pl.Series:
+        """The kept rows of a column."""
+        return column.gather(self.kept)
+
+    def drop(self, reason: str, unfit: pl.Series | Array, option: str) -> Array:
+        """Drop the kept rows that are marked, and return which of them stay. `option` is the one that asked for it."""
+        marks = unfit.fill_null(False).to_numpy() if isinstance(unfit, pl.Series) else unfit
+        if marks.any():
+            gone = self.kept[marks]
+            first = np.sort(np.partition(gone, min(EXAMPLES, len(gone)) - 1)[:EXAMPLES]).tolist()
+            self.ledger = self.ledger.dropping(
+                Dropped(reason, len(gone), tuple(map(self._example, first)) if self._example else ())
+            )
+            self.kept = self.kept[~marks]
+        if not len(self.kept):
+            account = ", ".join(f"{each.reason}: {each.lines:,}" for each in self.ledger.dropped)
+            raise InputError(
+                f"No views are left: the step '{reason}' removed the last {len(marks):,}. It is set by the option "
+                f"{option}. Dropped of {self.ledger.read:,} {self.ledger.unit}: {account}."
+            )
+        return ~marks
+
+
+def clean(events: Events, options: SessionOptions) -> Sieve:
+    """Drop what no person viewed. Each row is counted under the first reason that applies."""
+    rows, sieve = events.rows, Sieve(len(events), events.ledger, events.example)
+    if "session" not in rows.columns:
+        sieve.drop("No client address", rows["user"].is_null(), "log_format")
+    if not rows["is_url"].any():
+        return sieve
+    paths = each_distinct(rows["page"], lambda paths: tidy_paths(paths).str.to_lowercase())
+    # A slash after it shows that /docs/node.js/ is a folder.
+    is_asset = each_distinct(rows["page"], lambda paths: paths.str.contains(_ASSET)) & rows["is_url"]
+    is_post = pl.repeat(False, len(events), eager=True)
+
+    if "method" in rows.columns:
+        is_post = each_distinct(rows["method"], lambda methods: methods.str.to_uppercase().eq_missing("POST"))
+        if options.drop_methods:
+            is_get = each_distinct(rows["method"], lambda methods: methods.str.to_uppercase() == "GET")
+            sieve.drop("Neither GET nor POST", sieve.of(~(is_get | is_post)), "drop_methods")
+    if options.drop_errors and "status" in rows.columns:
+        status = rows["status"]
+        is_view = status.is_between(200, 299) | (status == 304) | (is_post & status.is_between(302, 303))
+        sieve.drop("Error or redirect", sieve.of(~is_view), "drop_errors")
+    if options.drop_assets:
+        sieve.drop("Asset", sieve.of(is_asset), "drop_assets")
+
+    # An analytics export holds only what people did, so its /feed is a page.
+    if not {"status", "agent"}.intersection(rows.columns) and rows.schema.get("user") != pl.UInt32:
+        return sieve
+    if options.drop_robots and "agent" in rows.columns:
+        sieve.drop("Robot, by its agent", each_distinct(sieve.of(rows["agent"]), are_robots), "drop_robots")
+    if options.drop_robots and "user" in rows.columns:
+        asks_for_rules = each_distinct(paths, lambda paths: paths == "/robots.txt")
+        sieve.drop("Robot, fetched robots.txt", _by_user(rows, sieve, asks_for_rules), "drop_robots")
+    if options.drop_endpoints:
+        patterns = [each if each.startswith("re:") else each.lower() for each in options.endpoints]
+        is_endpoint = each_distinct(sieve.of(paths), lambda paths: matching_any(paths, patterns))
+        sieve.drop("Machine endpoint", is_endpoint, "drop_endpoints")
+    if options.drop_assetless and "user" in rows.columns:
+        sieve.drop("Visitor loaded no asset", ~_by_user(rows, sieve, is_asset), "drop_assetless")
+    return sieve
+
+
+def _by_user(rows: pl.DataFrame, sieve: Sieve, marked: pl.Series) -> pl.Series:
+    """Whether each kept row's user has a marked row, kept or not."""
+    users = rows["user"].to_physical()
+    return sieve.of(users).is_in(users.filter(marked).unique().implode())
+
+
+def filter_pages(sieve: Sieve, pages: pl.Series, options: SessionOptions) -> None:
+    """Apply `keep_pages` and `drop_pages`; `pages` has the name of every row."""
+    if any(map(str.strip, options.keep_pages)):
+        wanted = each_distinct(sieve.of(pages), lambda names: matching_any(names, options.keep_pages))
+        sieve.drop("Not among the pages to keep", ~wanted, "keep_pages")
+    if options.drop_pages:
+        unwanted = each_distinct(sieve.of(pages), lambda names: matching_any(names, options.drop_pages))
+        sieve.drop("Among the pages to leave out", unwanted, "drop_pages")
+
+
+def filter_lengths(sieve: Sieve, sessions: Array, options: SessionOptions) -> Array:
+    """Apply `min_views` and `max_views`, given each kept row's session. Returns which of the rows stay."""
+    lengths = np.bincount(sessions)
+    too_short, too_long = (lengths < options.min_views)[sessions], (lengths > (options.max_views or np.inf))[sessions]
+    sieve.drop("Session too long", too_long[sieve.drop("Session too short", too_short, "min_views")], "max_views")
+    stays: Array = ~(too_short | too_long)
+    return stays

@@ -1,0 +1,60 @@
+"""Grouping and filters for sequences that came ready cut."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from seqmine.errors import InputError
+from seqmine.ledger import Dropped, Ledger
+from seqmine.options.sessions import SessionOptions
+from seqmine.prepare.cleaning import Sieve, filter_lengths, filter_pages
+from seqmine.prepare.names import grouped
+from seqmine.prepare.sessions import alone_with_previous
+from seqmine.readers.assembly import sequences_of, starts_of_runs
+from seqmine.readers.columns import codes_of
+from seqmine.sequences import Sequences
+
+_APPLICABLE = {
+    "groups",
+    "fold_ids",
+    "folders",
+    "keep_pages",
+    "drop_pages",
+    "collapse_repeats",
+    "min_views",
+    "max_views",
+}
+
+
+def filtered(sequences: Sequences, options: SessionOptions) -> Sequences:
+    """The sequences after the options that need no clock and no server. Their ledger then counts items."""
+    if options.start_date or options.end_date:
+        raise InputError("A sequence file has no times, so start_date and end_date cannot be used.")
+    if _APPLICABLE.isdisjoint(options.changed()):
+        return sequences
+    size, before = len(sequences.items), sequences.ledger
+    notes = (*before.notes, before.summary(examples=0).partition("\n")[0] + ".")
+    sieve = Sieve(size, Ledger(size, size, notes=notes, unit="items"))
+    pages = grouped(sequences.name_column, options).gather(sequences.items)
+    values = None if sequences.values is None else sequences.values.copy()
+    steps = np.cumsum(starts_of_runs(sequences.owners) | starts_of_runs(sequences.step_numbers))
+
+    filter_pages(sieve, pages, options)
+    if options.collapse_repeats:
+        repeats = ~starts_of_runs(sequences.owners[sieve.kept]) & ~starts_of_runs(codes_of(sieve.of(pages)))
+        repeats &= alone_with_previous(~starts_of_runs(steps[sieve.kept]))
+        if values is not None:
+            values[sieve.kept[~repeats]] = np.add.reduceat(values[sieve.kept], np.flatnonzero(~repeats))
+        sieve.drop("Immediate repeat", repeats, "collapse_repeats")
+    filter_lengths(sieve, sequences.owners[sieve.kept], options)
+
+    views = sieve.kept
+    starts = starts_of_runs(sequences.owners[views])
+    per_view = {"times": sequences.times, "seconds": sequences.seconds, "values": values}
+    kept = {name: column[views] for name, column in per_view.items() if column is not None}
+    result = sequences_of(starts, sieve.of(pages), ~starts_of_runs(steps[views]), **kept)
+    chosen = sequences.take(sequences.owners[views][starts])
+    ledger = sieve.ledger.dropping(Dropped("Twice in one step after grouping", len(views) - len(result.items)))
+    return replace(
+        result, session_ids=chosen.session_ids, user_ids=chosen.user_ids, attributes=chosen.attributes, ledger=ledger
+    )

@@ -1,0 +1,115 @@
+"""The parts that single files give, put together as one value."""
+
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from seqmine.errors import InputError
+from seqmine.events import COLUMNS, Events
+from seqmine.ledger import Ledger
+from seqmine.readers.addresses import without_clients
+from seqmine.readers.columns import each_distinct
+from seqmine.readers.logs import Part
+from seqmine.sequences import Array, Sequences, offsets_of
+
+
+@dataclass(frozen=True)
+class Items:
+    """The sequences of one file: rows of `line` and `name`, with `joins` and `value` where it has them."""
+
+    name: str
+    rows: pl.DataFrame
+    ledger: Ledger
+
+
+def coded(pages: pl.Series) -> tuple[tuple[str, ...], Array]:
+    """The distinct names, sorted, and each row's place among them."""
+    names: list[str] = []
+
+    def places(distinct: pl.Series) -> pl.Series:
+        names.extend(distinct.sort())
+        return distinct.rank("ordinal").cast(pl.Int32) - 1
+
+    items = each_distinct(pages, places).to_numpy(writable=True)
+    return tuple(names), items
+
+
+def starts_of_runs(values: Array) -> Array:
+    """Whether each value differs from the one before it."""
+    starts = np.ones(len(values), dtype=bool)
+    starts[1:] = values[1:] != values[:-1]
+    return starts
+
+
+def sequences_of(starts: Array, pages: pl.Series, joins: Array | None, **per_view: Array | None) -> Sequences:
+    """Sequences that begin at the views marked in `starts`. A view that `joins` shares the step before it."""
+    names, items = coded(pages)
+    columns: dict[str, Any] = {name: column for name, column in per_view.items() if column is not None}
+    if joins is not None and (joins & ~starts).any():
+        steps = np.cumsum(starts | ~joins)
+        order = np.argsort(steps * len(names) + items, kind="stable")
+        first = starts_of_runs(steps) | starts_of_runs(items[order])  # an item twice in a step is there once
+        totals = (
+            {"values": np.add.reduceat(columns["values"][order], np.flatnonzero(first))} if "values" in columns else {}
+        )
+        columns = {name: column[order][first] for name, column in columns.items()} | totals
+        items, starts, steps = items[order][first], starts[first], steps[first]
+        if not starts_of_runs(steps).all():
+            columns["steps"] = (steps - np.maximum.accumulate(steps * starts)).astype(np.int32)
+    return Sequences(names, offsets_of(np.diff(np.flatnonzero(starts), append=len(items))), items, **columns)
+
+
+def assembled(parts: list[Items]) -> Sequences:
+    _must_agree(parts, "value", "has utilities", "has none")
+    tables = [part.rows for part in parts]
+    if len(tables) > 1:
+        tables = [rows.cast({"name": pl.String}) for rows in tables]
+    rows = pl.concat(tables, how="diagonal")
+    starts = np.concatenate([starts_of_runs(part.rows["line"].to_numpy()) for part in parts])
+    joins = rows["joins"].fill_null(False).to_numpy() if "joins" in rows.columns else None
+    values = rows["value"].to_numpy(writable=True) if "value" in rows.columns else None
+    ledger = sum((part.ledger for part in parts), Ledger())
+    return replace(sequences_of(starts, rows["name"], joins, values=values), ledger=ledger)
+
+
+def events_of(parts: list[Part]) -> Events:
+    _must_agree(parts, "time", "has times", "has none")
+    _must_agree(parts, "client", "knows visitors by their address", "knows them by an id")
+    if "time" in parts[0].rows.columns:  # so that equal times fall the same way, in whatever order the files came
+        parts = sorted(parts, key=lambda part: (part.rows["time"].min(), part.rows["time"].max(), part.name))
+    numbered = (part.rows.with_columns(file=pl.lit(number, pl.UInt32)) for number, part in enumerate(parts))
+    rows = pl.concat(numbered, how="diagonal", rechunk=False)
+    rows = rows.select(column for column in rows if column.count() or column.name in ("client", "user"))
+    if "client" in rows.columns:
+        rows = _with_numbered_visitors(rows)
+    others = pl.DataFrame()
+    if any(part.others.width for part in parts):
+        tables = [part.others.with_columns(part.rows["line"].alias("")) for part in parts]
+        others = pl.concat(tables, how="diagonal_relaxed").drop("")
+    if "session" in rows.columns and not rows.get_column("user", default=rows["session"]).count():
+        rows = rows.drop("user")
+    rows = rows.select(name for name in COLUMNS if name in rows.columns)
+    return Events(rows, tuple(part.name for part in parts), others, sum((part.ledger for part in parts), Ledger()))
+
+
+def _must_agree(parts: list[Any], column: str, has: str, lacks: str) -> None:
+    names = {column in part.rows.columns: part.name for part in parts}
+    if len(names) > 1:
+        raise InputError(f"{names[True]} {has} but {names[False]} {lacks}, so they cannot be read together.")
+
+
+def _with_numbered_visitors(rows: pl.DataFrame) -> pl.DataFrame:
+    """A visitor is an address with an agent. They are numbered from 1 as they first appear."""
+    key = pl.col("client").to_physical().cast(pl.UInt64) * 2**32
+    if "agent" in rows.columns:
+        key += (pl.col("agent").to_physical() + 1).fill_null(0)
+    keys = rows.select(key).to_series()
+    visitors = keys.drop_nulls().unique(maintain_order=True)
+    numbers = keys.replace_strict(
+        visitors, pl.int_range(1, visitors.len() + 1, dtype=pl.UInt32, eager=True), default=None
+    )
+    addresses = rows["client"].unique().cast(pl.String)
+    texts = (name for name in ("page", "query", "host", "agent", "referrer") if name in rows.columns)
+    return rows.with_columns(*(without_clients(rows[name], addresses) for name in texts), user=numbers).drop("client")

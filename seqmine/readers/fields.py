@@ -1,0 +1,104 @@
+"""The fields of a web request: what servers call them, and how they become columns of events."""
+
+from collections.abc import Iterable
+
+import polars as pl
+
+from seqmine.readers.addresses import client_in, first_address
+from seqmine.readers.columns import each_distinct, plain_name
+
+DOMAIN = r"(?:[a-z0-9-]+\.)+[a-z]{2,}"
+
+# The better source of each field comes first. Names are compared without case and punctuation.
+_NAMES = {
+    "forwarded": """http_x_forwarded_for x-forwarded-for cs(X-Forwarded-For) request.headers.X-Forwarded-For
+        request_X-Forwarded-For proxy_add_x_forwarded_for forwarded_for xff http_cf_connecting_ip cf-connecting-ip
+        request.headers.Cf-Connecting-Ip request_Cf-Connecting-Ip true-client-ip http_x_real_ip x-real-ip
+        request.headers.X-Real-Ip request_X-Real-Ip OriginalIP""",
+    "client": """c-ip request.client_ip request.remote_ip request.remote_addr ClientHost client_ip remote_addr remote_ip
+        httpRequest.remoteIp client.ip source.ip source.address req.remoteAddress ClientAddr client_address
+        remote_address downstream_remote_address remote_host ip ip_address ip_addr src_ip remote client
+        realip_remote_addr proxy_protocol_addr binary_remote_addr""",
+    "time": """StartUTC time_iso8601 time_local timestamp(ms) EdgeStartTimestamp start_time @timestamp ts datetime msec
+        time time-local date date-local StartLocal""",
+    "url": """request_uri request.uri RequestPath ClientRequestURI httpRequest.requestUrl url.original request.url
+        req.url request_url cs-uri-stem cs-uri url uri path url.path uri_path document_uri ClientRequestPath http.url""",
+    "request": "request request_line http_request",
+    "query": "cs-uri-query query_string args url.query uri_query query",
+    "method": """request_method cs-method method http_method ClientRequestMethod httpRequest.requestMethod
+        http.request.method req.method verb""",
+    "status": """status sc-status DownstreamStatus status_code response_status response_code EdgeResponseStatus
+        httpRequest.status http.response.status_code http_status http.status_code res.statusCode
+        response.status_code response code""",
+    "agent": """http_user_agent cs(User-Agent) request.headers.User-Agent request_User-Agent user_agent
+        ClientRequestUserAgent httpRequest.userAgent user_agent.original req.headers.user-agent agent ua""",
+    "referrer": """http_referer http_referrer cs(Referer) cs(Referrer) request.headers.Referer request_Referer referer
+        referrer ClientRequestReferer httpRequest.referer http.request.referrer req.headers.referer""",
+    "host": """x-host-header cs-host request.host ClientRequestHost http_host host vhost server_name url.domain
+        req.headers.host authority""",
+}
+FIELD_NAMES = {field: [plain_name(name) for name in names.split()] for field, names in _NAMES.items()}
+
+
+def fields_among(names: Iterable[str]) -> dict[str, list[str]]:
+    """For each field of a request, those of these names that can give it, best first."""
+    by_plain = {plain_name(name): name for name in names}
+    found = {field: [by_plain[name] for name in known if name in by_plain] for field, known in FIELD_NAMES.items()}
+    if "request" not in by_plain and not found["client"] and "host" in by_plain:
+        found["client"], found["host"] = [by_plain["host"]], []  # as in the Common Log Format
+    return {field: names for field, names in found.items() if names}
+
+
+def lacking(fields: Iterable[str]) -> list[str]:
+    """What a log cannot be read without, and these fields do not give."""
+    needed = {"client address": {"client", "forwarded"}, "time": {"time"}, "URL": {"url", "request"}}
+    return [what for what, sources in needed.items() if sources.isdisjoint(fields)]
+
+
+def named_fields(table: pl.DataFrame) -> pl.DataFrame:
+    """The fields of requests, from text columns named as some server names them."""
+    found = fields_among(table.columns)
+    fields = {field: pl.coalesce(map(unless_dash, map(table.get_column, names))) for field, names in found.items()}
+    plain = {plain_name(name): column for name, column in table.to_dict().items()}
+    for date, time in (("datelocal", "timelocal"), ("date", "time")):
+        if date in plain and time in plain:
+            is_clock = plain[time].str.contains("^[0-9]{1,2}:")
+            fields["time"] = pl.when(is_clock).then(plain[date] + " " + plain[time]).otherwise(fields["time"])
+    return pl.DataFrame().select(**fields)
+
+
+def unless_dash(text: pl.Expr | pl.Series) -> pl.Expr:
+    return pl.when(text != "-", text != "").then(text)
+
+
+def clients(fields: pl.DataFrame, dictionary: pl.Categorical) -> pl.Series:
+    """Who asked: the first forwarded address, else whoever connected."""
+    found = [
+        each_distinct(fields[name], lambda texts, find=find: find(texts).cast(dictionary))  # type: ignore[misc]
+        for name, find in (("forwarded", first_address), ("client", client_in))
+        if name in fields.columns
+    ]
+    return pl.select(client=pl.coalesce(found)).to_series()
+
+
+def split_request(request: pl.Expr) -> dict[str, pl.Expr]:
+    """The method and URL of a line such as `GET /a b HTTP/1.1`."""
+    words = request.str.splitn(" ", 2)
+    return {"method": words.struct[0], "url": words.struct[1].str.splitn(" HTTP/", 2).struct[0]}
+
+
+def split_urls(urls: pl.Series) -> pl.DataFrame:
+    """The `page` (path), `query` and, if any URL names one, `host` of each URL."""
+    parts = urls.str.splitn("#", 2).struct[0].str.splitn("?", 2).struct.rename_fields(["page", "query"]).struct.unnest()
+    if parts["page"].str.contains(";", literal=True).any():
+        parts = parts.with_columns(pl.col("page").str.replace_all("(?i);jsessionid=[^/]*", ""))
+    if parts["page"].str.starts_with("/").all():
+        return parts
+    site = rf"^[A-Za-z][A-Za-z0-9+.-]*://(?:[^/@]*@)?([^/]*)/?|^({DOMAIN})/"
+    host = pl.coalesce(pl.col("page").str.extract(site, group) for group in (1, 2))
+    return parts.with_columns(pl.col("page").str.replace(site, "/"), host=host)
+
+
+def sites(referrers: pl.Series) -> pl.Series:
+    """A referrer's host. The rest of it is never needed, and may be private."""
+    return referrers.str.extract(r"^(?:[\w+.-]+://)?(?:[^/?#@]*@)?([\w][\w.-]*)").str.to_lowercase()

@@ -1,0 +1,290 @@
+"""Tables of any kind as cells of text: separated values, workbooks, Parquet, JSON and frames."""
+
+import csv
+import io
+import zipfile
+from collections import Counter
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass, replace
+from statistics import median_high
+from typing import Any
+
+import polars as pl
+from pydantic_core import from_json
+
+from seqmine import jobs
+from seqmine.errors import InputError
+from seqmine.ledger import Dropped, Example, Ledger
+from seqmine.output import FORMULA_START
+from seqmine.readers.columns import plain_name
+from seqmine.readers.lines import BLANK, HEADER, MAX_LINE, UNREADABLE, Lines, dropped
+from seqmine.readers.records import MAX_COLUMNS, as_frame, flattened, parsed
+from seqmine.readers.sources import ZIP, Content, refusing
+
+SEPARATORS = (",", ";", "\t", "|")
+RAGGED, CONTINUED = "More cells than the header", "Further line of a quoted cell"
+_HEADER_WITHIN, _MOST_LINES_IN_A_ROW = 60, 200
+
+csv.field_size_limit(max(csv.field_size_limit(), MAX_LINE))
+
+
+@dataclass(frozen=True)
+class Grid:
+    """Cells are trimmed text, or null where blank. Until `has_names`, the header is one of the rows."""
+
+    name: str
+    cells: pl.DataFrame
+    lines: pl.Series
+    ledger: Ledger
+    has_names: bool = True
+    usual_point: bool = True  # a lone 1.234 is a decimal
+
+    def dropping(self, reason: str, unfit: pl.Series, shown: Collection[str] = ()) -> "Grid":
+        """Without these rows. The ledger's examples quote only the `shown` columns, as others may be private."""
+        if not unfit.any():
+            return self
+        quoted = self.cells.filter(unfit).head(10)
+        text = [" | ".join(row[name] or "" for name in shown) for row in quoted.iter_rows(named=True)]
+        examples = dropped(reason, self.name, pl.DataFrame({"line": self.lines.filter(unfit).head(10), "text": text}))
+        ledger = self.ledger.dropping(replace(examples, lines=int(unfit.sum())))
+        return replace(self, cells=self.cells.filter(~unfit), lines=self.lines.filter(~unfit), ledger=ledger)
+
+
+def _grid(
+    name: str, cells: pl.DataFrame, lines: pl.Series | None = None, ledger: Ledger | None = None, **flags: bool
+) -> Grid:
+    if not cells.width:
+        raise InputError(f"{name} is empty: it has no rows that can be read.")
+    lines = pl.int_range(1, cells.height + 1, dtype=pl.UInt32, eager=True) if lines is None else lines
+    cells = pl.DataFrame([_trimmed(column) for column in cells])
+    grid = Grid(name, cells, lines, ledger or Ledger(cells.height, cells.height), **flags)
+    return grid.dropping(BLANK, pl.select(pl.all_horizontal(column.is_null() for column in cells)).to_series())
+
+
+def _trimmed(cells: pl.Series) -> pl.Series:
+    cells = cells.str.strip_chars()
+    if cells.str.starts_with("'").any():
+        cells = cells.str.replace(f"^'({FORMULA_START})", "${1}")
+    if cells.str.starts_with('="').any():  # how exports keep a spreadsheet from reading an id as a number
+        cells = cells.str.replace('^="([^"]*)"$', "${1}")
+    return cells.replace("", None)
+
+
+def find_separator(sample: pl.Series, known: Collection[str]) -> str | None:
+    """The separator under which a header has the most known names, then the rows are most alike; None if no table."""
+    scores = {}
+    for separator in SEPARATORS:
+        rows = [_cells_of(line, separator) for line in sample.head(_HEADER_WITHIN * 2) if not line.startswith("sep=")]
+        widths = Counter(len(row) for row in rows if len(row) > 1)
+        if widths:
+            names, (width, alike) = max(_known_among(row, known) for row in rows), widths.most_common(1)[0]
+            if names or 2 * alike > len(rows):
+                scores[separator] = (names, alike, width, separator != ",")
+    return max(scores, key=scores.__getitem__, default=None)
+
+
+def has_known_header(sample: pl.Series, known: Collection[str]) -> bool:
+    lines = sample.head(_HEADER_WITHIN)
+    return any(_known_among(_cells_of(line, separator), known) for line in lines for separator in SEPARATORS)
+
+
+def _cells_of(line: str, separator: str) -> list[str]:
+    return next(csv.reader([line.replace("\r", " ")], delimiter=separator, skipinitialspace=True))
+
+
+def _known_among(row: Collection[str | None], known: Collection[str]) -> int:
+    """How many different known names a row has. One alone could as well be a title or a value."""
+    count = len({plain_name(cell) for cell in row if cell and len(cell) < 200}.intersection(known))
+    return count if count > 1 else 0
+
+
+def separated(lines: Lines, text: pl.DataFrame, separator: str) -> Grid:
+    """Polars splits the lines without quotes. The csv module reads the others, so that a bad one costs only itself."""
+    quoted = text["text"].str.contains('"', literal=True).arg_true()
+    starts, rows, continued, broken = _quoted_rows(text["text"], quoted, separator)
+    is_plain = pl.repeat(True, text.height, eager=True).scatter(quoted, False).scatter(continued, False)
+    plain = text.filter(is_plain).select("line", cells=pl.col("text").str.split(separator))
+    table = pl.concat([plain, pl.DataFrame({"line": text["line"].gather(starts), "cells": rows})]).sort("line")
+
+    # One overlong row must not widen the whole table, so whatever lies past the usual width shares one column.
+    widths = table["cells"].list.len()
+    width = max(widths.head(_HEADER_WITHIN), default=0)
+    if width > MAX_COLUMNS:
+        raise InputError(f"{lines.name} has more than the limit of {MAX_COLUMNS:,} columns.")
+    columns = {str(place): pl.col("cells").list.get(place, null_on_oob=True) for place in range(width)}
+    if (widths > width).any():
+        columns[str(width)] = pl.col("cells").list.slice(width).list.join("")
+    ledger = lines.ledger.dropping(Dropped(CONTINUED, len(continued)))
+    examples = tuple(
+        Example(lines.name, line, "") for line in text["line"].gather(pl.Series(broken[:3], dtype=pl.UInt32))
+    )
+    ledger = ledger.dropping(Dropped("Unbalanced quotes", len(broken), examples))
+    return _grid(
+        lines.name, table.select(**columns), table["line"], ledger, has_names=False, usual_point=separator == ","
+    )
+
+
+def _quoted_rows(
+    text: pl.Series, quoted: pl.Series, separator: str
+) -> tuple[pl.Series, pl.Series, list[int], list[int]]:
+    """The rows that start on these lines: their first lines, their cells, their further lines, and lines that fail."""
+    texts = text.str.replace_all("\r", " ", literal=True).to_list() if quoted.len() else []
+    starts, rows, broken = [], [], []
+    continued: list[int] = []
+    start = end = 0
+
+    class Feed:
+        def __iter__(self) -> "Feed":
+            return self
+
+        def __next__(self) -> str:
+            nonlocal end
+            if end >= min(len(texts), start + _MOST_LINES_IN_A_ROW):
+                raise StopIteration
+            end += 1
+            return f"{texts[end - 1]}\n"
+
+    reader = csv.reader(Feed(), delimiter=separator, skipinitialspace=True, strict=True)
+    for start in quoted:
+        if start < end:
+            continue
+        if not start % 2**16:
+            jobs.checkpoint()
+        end = start
+        try:
+            cells = next(reader)
+        except csv.Error:
+            end = start + 1
+            if texts[start].count('"') % 2:
+                broken.append(start)
+                continue
+            cells = _cells_of(texts[start], separator)  # text after a closing quote, which is harmless
+        starts.append(start)
+        rows.append(_JOIN.join(cells))
+        continued.extend(range(start + 1, end))
+    return pl.Series(starts, dtype=pl.UInt32), pl.Series(rows, dtype=pl.String).str.split(_JOIN), continued, broken
+
+
+_JOIN = "\r"  # no cell holds one by now, and Polars takes a list of texts far faster than a list of lists
+
+
+def header_row(cells: pl.DataFrame, known: Collection[str]) -> int:
+    """The row with the most known names; failing that, the first that is as full as the rows below usually are."""
+    rows = cells.head(_HEADER_WITHIN).rows()
+    filled = [sum(cell is not None for cell in row) for row in rows]
+    usual = median_high(filled)
+    return max(range(len(rows)), key=lambda row: (_known_among(rows[row], known), filled[row] >= usual, -row))
+
+
+def with_header(grid: Grid, known: Collection[str]) -> Grid:
+    """The table below its header, without the titles above it, repeats of the header, and rows that overflow it."""
+    if grid.has_names or grid.cells.is_empty():
+        return grid
+    place = header_row(grid.cells, known)
+    header = grid.cells.row(place, named=True)
+    named = [column for column, name in header.items() if name]
+    is_repeat = pl.all_horizontal(pl.col(column) == header[column] for column in named).fill_null(False)
+    grid = grid.dropping(HEADER, grid.cells.select(is_repeat | (pl.int_range(pl.len()) < place)).to_series())
+    width = grid.cells.columns.index(named[-1]) + 1
+    if beyond := grid.cells.columns[width:]:
+        grid = grid.dropping(RAGGED, grid.cells.select(pl.any_horizontal(pl.col(beyond).is_not_null())).to_series())
+    cells = grid.cells.select(named)
+    cells.columns = distinct_names([header[column] for column in named])
+    return replace(grid, cells=cells, has_names=True)
+
+
+def distinct_names(names: list[str]) -> list[str]:
+    distinct: dict[str, None] = {}
+    for name in names:
+        # Polars takes `*` and `^...$` for patterns.
+        name = first = " ".join(name.split()).lstrip("^*") or "column"
+        copy = 1
+        while name in distinct:
+            copy += 1
+            name = f"{first} ({copy})"
+        distinct[name] = None
+    return list(distinct)
+
+
+def workbook(content: Content, sheet: str | None, known: Collection[str]) -> Grid:
+    import fastexcel
+
+    data = content.whole()
+    with refusing(content.label, "is not a workbook that can be read: it is damaged, or locked with a password"):
+        if data.startswith(ZIP):
+            content.budget.spend(sum(member.file_size for member in zipfile.ZipFile(io.BytesIO(data)).infolist()))
+        book = fastexcel.read_excel(data)
+        if sheet is not None and sheet not in book.sheet_names:
+            raise InputError(f"{content.label} has no sheet {sheet!r}. Its sheets are: {', '.join(book.sheet_names)}.")
+        names = book.sheet_names if sheet is None else [sheet]
+        sheets = {
+            name: book.load_sheet(name, header_row=None, skip_rows=0, dtypes="string").to_polars() for name in names
+        }
+    filled = {name: cells for name, cells in sheets.items() if cells.height}
+    tables = {name: cells for name, cells in filled.items() if _known_among(cells.row(header_row(cells, known)), known)}
+    tables = tables or filled
+    if len(tables) > 1:
+        raise InputError(f"{content.label} has tables on several sheets: {', '.join(tables)}. Choose one with --sheet.")
+    return _grid(content.label, next(iter(tables.values()), pl.DataFrame()), has_names=False)
+
+
+def parquet(content: Content) -> Grid:
+    data = content.whole()
+    with refusing(content.label, "is not a Parquet file that can be read: it is cut short or damaged"):
+        content.budget.spend(pl.scan_parquet(data).select(pl.len()).collect().item() * _LEAST_BYTES_A_ROW)
+        return from_frame(content.label, pl.read_parquet(data))
+
+
+_LEAST_BYTES_A_ROW = 16
+
+
+def json_lines(lines: Lines, blocks: Iterator[pl.DataFrame]) -> Grid:
+    tables, numbers, lost = [], [], []
+    for block in blocks:
+        records = [parsed(line) for line in block["text"]]
+        is_record = pl.Series([bool(record) for record in records], dtype=pl.Boolean)
+        tables.append(as_frame([record for record in records if record]))
+        numbers.append(block["line"].filter(is_record))
+        lost.append(dropped(UNREADABLE, lines.name, block.filter(~is_record).with_columns(text=pl.lit(""))))
+    cells = pl.concat([table for table in tables if table.width] or tables, how="diagonal")
+    cells.columns = distinct_names(cells.columns)
+    return _grid(lines.name, cells, pl.concat(numbers), lines.ledger.dropping(*lost))
+
+
+def is_json_array(sample: pl.Series) -> bool:
+    return bool(sample.head(2).str.join("").str.contains(r"^\s*\[\s*\{").item())
+
+
+def json_array(lines: Lines) -> Grid:
+    name, text = lines.name, lines.whole()["text"].str.join("\n").item()
+    with refusing(name, "is not JSON that can be read: it is cut short or damaged"):
+        cells = as_frame([flattened(record) for record in from_json(text)])
+    cells.columns = distinct_names(cells.columns)
+    return _grid(name, cells)
+
+
+def from_frame(name: str, frame: Any) -> Grid:
+    """A pandas or Polars frame. Whole floats lose their `.0`, since pandas makes floats of ids with gaps."""
+    if not isinstance(frame, pl.DataFrame):
+        frame = _from_pandas(frame)
+    columns: list[pl.Series] = []
+    for column in frame:
+        if column.dtype.is_nested():
+            columns.extend(as_frame([flattened({column.name: value}) for value in column.to_list()]))
+        elif column.dtype.is_float():
+            columns.append(column.fill_nan(None).cast(pl.String).str.strip_suffix(".0"))
+        elif column.dtype == pl.Duration:
+            columns.append((column.dt.total_microseconds() / 1e6).cast(pl.String))
+        elif column.dtype not in (pl.Binary, pl.Object):
+            columns.append(column.cast(pl.String))
+    return _grid(name, pl.DataFrame(dict(zip(distinct_names([each.name for each in columns]), columns, strict=True))))
+
+
+def _from_pandas(frame: Any) -> pl.DataFrame:
+    if any(frame.index.names) or frame.index.dtype.kind == "M":
+        frame = frame.reset_index(allow_duplicates=True, drop=set(frame.index.names) <= set(frame.columns))
+    columns = {}
+    for name, (_, column) in zip(distinct_names(list(map(str, frame.columns))), frame.items(), strict=True):
+        is_mixed = column.dtype.kind == "O"
+        columns[name] = pl.from_pandas(column.astype("string") if is_mixed else column)
+    return pl.DataFrame(columns)

@@ -1,0 +1,221 @@
+"""Paths, file objects and archives, opened as streams of unpacked bytes."""
+
+import hashlib
+import io
+import os
+import tarfile
+import zipfile
+from collections.abc import Generator, Iterator
+from contextlib import contextmanager
+from itertools import chain
+from pathlib import Path, PurePosixPath
+from typing import IO, Any
+
+from xopen import xopen
+
+from seqmine import jobs
+from seqmine.errors import InputError, SeqmineError
+
+Source = Any
+"""A path, a file object, or a pandas or Polars frame."""
+
+MAX_UNPACKED = 20 * 2**30
+# Logs shrink 10 to 50 times. An archive that keeps far above that would fill the memory long before MAX_UNPACKED.
+MAX_RATIO, RATIO_APPLIES_FROM = 200, 2**29
+MAX_NESTING, MAX_MEMBERS = 4, 100_000
+CHUNK = 2**22
+
+_COMPRESSED = (b"\x1f\x8b", b"BZh", b"\xfd7zXZ\x00", b"\x28\xb5\x2f\xfd")
+ZIP = b"PK\x03\x04"
+WORKSPACE_STATE = "seqmine-workspace.json"
+
+
+def listed(sources: Source | list[Source]) -> list[Source]:
+    is_several = isinstance(sources, list | tuple | Iterator) and not hasattr(sources, "read")
+    found = list(sources) if is_several else [sources]
+    if not found:
+        raise InputError("No file was given.")
+    return found
+
+
+def is_frame(source: Source) -> bool:
+    return hasattr(source, "columns") and hasattr(source, "dtypes")
+
+
+def is_workspace_start(head: bytes) -> bool:
+    """A workspace is a zip archive that names its state first."""
+    return head.startswith(ZIP) and head[30:].startswith(WORKSPACE_STATE.encode())
+
+
+def name_of(source: Source) -> str:
+    if is_frame(source):
+        return "The table"
+    name = source if isinstance(source, str | os.PathLike) else getattr(source, "name", None)
+    return (
+        os.fsencode(Path(name).name or name).decode(errors="replace")
+        if isinstance(name, str | os.PathLike)
+        else "The file"
+    )
+
+
+@contextmanager
+def opened(source: Source) -> Iterator[IO[bytes]]:
+    """The source's bytes from their start. A caller's file object stays open."""
+    if isinstance(source, str | os.PathLike):
+        try:
+            stream = Path(source).expanduser().open("rb")
+        except (OSError, ValueError, RuntimeError) as error:
+            raise InputError(f"{name_of(source)} cannot be opened: {getattr(error, 'strerror', error)}.") from None
+        with stream:
+            yield stream
+    elif hasattr(source, "read"):
+        if getattr(source, "closed", False):
+            raise InputError(f"{name_of(source)} is already closed.")
+        if source.seekable():
+            source.seek(0)
+        binary: IO[bytes] = source.buffer if hasattr(source, "buffer") else source
+        yield io.BytesIO(source.read().encode(errors="replace")) if isinstance(binary, io.TextIOBase) else binary
+    else:
+        raise InputError(f"Give a path, a file object or a pandas frame, not {type(source).__name__}.")
+
+
+@contextmanager
+def refusing(name: str, cause: str) -> Iterator[None]:
+    """Turn whatever a library raises on damaged input, a Rust panic included, into our own error."""
+    try:
+        yield
+    except (SeqmineError, MemoryError, KeyboardInterrupt, SystemExit, GeneratorExit):
+        raise
+    except BaseException as error:
+        raise InputError(f"{name} {cause}.") from error
+
+
+class Budget:
+    """How much one source has unpacked to so far, and how far into it we are."""
+
+    def __init__(self, name: str, stream: IO[bytes]) -> None:
+        self.name, self.stream, self.unpacked, self.members = name, stream, 0, 0
+        self.size = 0
+        if stream.seekable():
+            self.size = stream.seek(0, os.SEEK_END)
+            stream.seek(0)
+        self.check(self.size)
+
+    def check(self, unpacked: int) -> None:
+        if unpacked > MAX_UNPACKED:
+            raise InputError(f"{self.name} holds more than the limit of {MAX_UNPACKED / 2**30:g} GB. Split it.")
+        if self.size and unpacked > max(RATIO_APPLIES_FROM, MAX_RATIO * self.size):
+            raise InputError(
+                f"{self.name} unpacks to more than {MAX_RATIO} times its size, which is past the limit for an "
+                "archive. If it is real data, unpack it first."
+            )
+
+    def spend(self, unpacked: int) -> None:
+        self.unpacked += unpacked
+        self.check(self.unpacked)
+
+    def report(self) -> None:
+        jobs.report(f"Reading {self.name}", min(self.stream.tell() / self.size, 1) if self.size else None)
+
+
+class Content(io.RawIOBase):
+    """One file's bytes, which can be read once; `head` shows their start beforehand."""
+
+    def __init__(self, label: str, stream: IO[bytes], budget: Budget) -> None:
+        self.label, self._stream, self.budget = label, stream, budget
+        self.head = self._pull()
+        self._unread = memoryview(self.head)
+        self._hash: Any = None
+
+    def _pull(self) -> bytes:
+        self.budget.report()
+        with refusing(self.label, "is cut short or damaged, so none of it was used. Copy or download it again"):
+            return self._stream.read(CHUNK)
+
+    def readable(self) -> bool:
+        return True
+
+    def readinto(self, buffer: Any) -> int:
+        self._unread = self._unread or memoryview(self._pull())
+        size = min(len(buffer), len(self._unread))
+        buffer[:size], self._unread = self._unread[:size], self._unread[size:]
+        return size
+
+    def chunks(self) -> Iterator[bytes]:
+        for chunk in chain([self.head], iter(self._pull, b"")):
+            self.budget.spend(len(chunk))
+            if self._hash:
+                self._hash.update(chunk)
+            yield chunk
+
+    def whole(self) -> bytes:
+        return b"".join(self.chunks())
+
+    def fingerprint(self) -> Any:
+        """A hash that will have seen all the content once it has been read."""
+        self._hash = hashlib.sha256()
+        return self._hash
+
+    @property
+    def is_parquet(self) -> bool:
+        return self.head.startswith(b"PAR1")
+
+    @property
+    def is_workbook(self) -> bool:
+        is_xlsx = self.head.startswith(ZIP) and any(part in self.head for part in (b"[Content_Types].xml", b"xl/work"))
+        return is_xlsx or self.head.startswith(b"\xd0\xcf\x11\xe0")
+
+
+def contents(source: Source) -> Generator[Content, None, None]:
+    """The files in a source, unpacked. Each must be read before the next is asked for."""
+    name = name_of(source)
+    with opened(source) as stream:
+        yield from _unpacked(Content(name, stream, Budget(name, stream)), MAX_NESTING)
+
+
+def _unpacked(content: Content, nesting: int) -> Iterator[Content]:
+    head, label, budget = content.head, content.label, content.budget
+    if is_workspace_start(head):
+        raise InputError(f"{label} is a workspace. Open it by itself, as a plain file, with load.")
+    is_zip, is_tar = head.startswith(ZIP) and not content.is_workbook, head[257:262] == b"ustar"
+    if not (is_zip or is_tar or head.startswith(_COMPRESSED)):
+        yield content
+        return
+    if not nesting:
+        raise InputError(f"{label} is past the limit of {MAX_NESTING} archives inside each other.")
+    for name, stream in _members(content, _zipped if is_zip else _tarred if is_tar else _decompressed):
+        budget.members += 1
+        if budget.members > MAX_MEMBERS:
+            raise InputError(f"{budget.name} holds more than the limit of {MAX_MEMBERS:,} files.")
+        path = PurePosixPath(name)
+        if not path.name.startswith(".") and "__MACOSX" not in path.parts:
+            yield from _unpacked(Content(f"{label}/{name}" if name else label, stream, budget), nesting - 1)
+
+
+def _members(content: Content, kind: Any) -> Iterator[tuple[str, IO[bytes]]]:
+    with refusing(content.label, "is cut short, damaged or locked with a password, so none of it was used"):
+        yield from kind(content)
+
+
+def _decompressed(content: Content) -> Iterator[tuple[str, IO[bytes]]]:
+    with xopen(io.BufferedReader(content), "rb", threads=0) as stream:
+        yield "", stream
+
+
+def _zipped(content: Content) -> Iterator[tuple[str, IO[bytes]]]:
+    with zipfile.ZipFile(io.BytesIO(content.whole())) as archive:
+        content.budget.check(sum(member.file_size for member in archive.infolist()))
+        for member in archive.infolist():
+            if not member.is_dir():
+                with archive.open(member) as stream:
+                    yield member.filename, stream
+
+
+def _tarred(content: Content) -> Iterator[tuple[str, IO[bytes]]]:
+    with tarfile.open(fileobj=io.BufferedReader(content), mode="r|") as archive:
+        for member in archive:
+            if member.isfile() and (stream := archive.extractfile(member)):
+                yield member.name, stream
+    # A tar file has no check of its own that it is whole, but the compression around it has.
+    while unread := content.read(CHUNK):
+        content.budget.spend(len(unread))
