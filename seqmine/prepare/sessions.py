@@ -15,7 +15,7 @@ from seqmine.prepare.cleaning import Sieve, clean, filter_lengths, filter_pages
 from seqmine.prepare.names import grouped, ungrouped_names
 from seqmine.prepare.returns import after_returns
 from seqmine.readers.assembly import sequences_of, starts_of_runs
-from seqmine.readers.columns import codes_of, each_distinct
+from seqmine.readers.columns import codes_of, each_distinct, is_coded
 from seqmine.sequences import Array, Sequences, spans
 
 _MICROSECONDS = 1_000_000
@@ -69,7 +69,7 @@ def sessionize(events: Events, **options: Any) -> Sequences:
 
 
 def _plain(ids: pl.Series) -> pl.Series:
-    return ids.cast(pl.String) if ids.dtype == pl.Categorical else ids
+    return ids.cast(pl.String) if is_coded(ids) else ids
 
 
 def _users(rows: pl.DataFrame) -> pl.Series:

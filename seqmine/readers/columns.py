@@ -14,6 +14,10 @@ def new_dictionary() -> pl.Categorical:
     return pl.Categorical(pl.Categories.random())
 
 
+def is_coded(column: pl.Series) -> bool:
+    return isinstance(column.dtype, pl.Categorical)
+
+
 def codes_of(column: pl.Series) -> Array:
     """A small number for each row, equal where the rows are; 0 for null."""
     column = column.cast(new_dictionary()) if column.dtype == pl.String else column
@@ -22,7 +26,7 @@ def codes_of(column: pl.Series) -> Array:
 
 def each_distinct(column: pl.Series, work: Callable[[pl.Series], pl.Series]) -> pl.Series:
     """What `work` gives for each row, having seen each text, and null, only once. Text comes back as codes."""
-    column = column if column.dtype == pl.Categorical else column.cast(pl.String).cast(new_dictionary())
+    column = column if is_coded(column) else column.cast(pl.String).cast(new_dictionary())
     codes = codes_of(column)
     a_row_of = np.full(codes.max(initial=0) + 1, -1, dtype=np.int32)
     a_row_of[codes] = np.arange(len(codes), dtype=np.int32)

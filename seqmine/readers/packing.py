@@ -10,10 +10,10 @@ import polars.selectors as cs
 from pydantic import TypeAdapter
 from pydantic_core import to_json
 
-from seqmine.events import ALWAYS, COLUMNS, Events
+from seqmine.events import ALWAYS, COLUMNS, TEXT, Events
 from seqmine.ledger import Ledger
 from seqmine.readers.assembly import sequences_of, starts_of_runs
-from seqmine.readers.columns import new_dictionary
+from seqmine.readers.columns import is_coded, new_dictionary
 from seqmine.sequences import Sequences
 
 _ABOUT = "data.json"
@@ -76,7 +76,7 @@ def _require(holds: object) -> None:
 
 
 def _events(about: _About, rows: pl.DataFrame, others: pl.DataFrame) -> Events:
-    _require(all(column.dtype in COLUMNS[column.name] for column in rows))
+    _require(all((TEXT if is_coded(column) else column.dtype) in COLUMNS[column.name] for column in rows))
     _require(not any(rows[name].has_nulls() for name in (*ALWAYS, *{"time"}.intersection(rows.columns))))
     _require({"user", "session"}.intersection(rows.columns))
     _require(0 < rows.height == about.ledger.kept and (rows["file"] < len(about.files)).all())
