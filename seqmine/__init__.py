@@ -7,6 +7,7 @@ if TYPE_CHECKING:
     from seqmine.analysis.comparison import compare as compare
     from seqmine.analysis.evaluation import evaluate as evaluate
     from seqmine.analysis.evidence import evidence as evidence
+    from seqmine.analysis.groups import restrict as restrict
     from seqmine.analysis.recommender import rules as rules
     from seqmine.analysis.tuning import suggest_settings as suggest_settings
     from seqmine.errors import InputError as InputError
@@ -37,6 +38,7 @@ _HOMES = {
     "evaluate": "analysis.evaluation",
     "suggest_settings": "analysis.tuning",
     "rules": "analysis.recommender",
+    "restrict": "analysis.groups",
     "compare": "analysis.comparison",
     "evidence": "analysis.evidence",
     "Events": "events",

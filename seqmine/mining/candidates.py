@@ -2,6 +2,7 @@
 
 from collections.abc import Collection
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -32,10 +33,26 @@ class Beam:
 
 
 def _views_of(sessions: Sequences) -> Views:
-    pages = kernel_input(sessions.items, np.int32)
-    previous = np.empty_like(pages)
-    link_previous(pages, np.full(len(sessions.names), -1, dtype=np.int32), previous)
-    return Views(pages, previous, offsets_of(np.rint(sessions.dwell * _DWELL_UNIT).astype(np.int64)))
+    def link() -> Views:
+        pages = kernel_input(sessions.items, np.int32)
+        previous = np.empty_like(pages)
+        link_previous(pages, np.full(len(sessions.names), -1, dtype=np.int32), previous)
+        return Views(pages, previous, offsets_of(np.rint(sessions.dwell * _DWELL_UNIT).astype(np.int64)))
+
+    return sessions.remember("views", link)
+
+
+def _next_pages(views: Views, pages: int, matches: Array, offsets: Array, min_count: int) -> Array:
+    some = matches[offsets[0] : offsets[-1]]
+    found = np.empty(min((len(offsets) - 1) * pages, int((some["end"] - some["at"]).sum()) // min_count), CANDIDATE)
+    return found[: extend(views, matches, offsets, min_count, np.zeros(pages + 1, CANDIDATE), found)]
+
+
+def count_next_pages(sessions: Sequences, after: Array, ends: Array, offsets: Array) -> Array:
+    """For each group of windows (`parent`) and each `page`, the `count` of windows that hold the page."""
+    windows = np.zeros(len(after), MATCH)
+    windows["at"], windows["end"] = after, ends
+    return _next_pages(_views_of(sessions), len(sessions.names), windows, offsets, 1)
 
 
 def _tasks(work: Array) -> list[slice]:
@@ -43,7 +60,7 @@ def _tasks(work: Array) -> list[slice]:
     done = np.cumsum(work)
     runs = max(2 * jobs.CORES if done[-1] > 20_000 else 1, done[-1] // _MATCHES_A_TASK)
     cuts = np.unique([0, *np.searchsorted(done, np.linspace(0, done[-1], runs + 1)[1:-1]), len(work)])
-    return [slice(start, stop) for start, stop in zip(cuts, cuts[1:], strict=False)]
+    return [slice(start, stop) for start, stop in pairwise(cuts)]
 
 
 class Candidates:
@@ -52,7 +69,7 @@ class Candidates:
     def __init__(self, clustering: Clustering, options: WapupsOptions, wanted: Collection[str]) -> None:
         self._sessions = sessions = clustering.sessions
         self._clustering, self._weights = clustering, np.array(options.weights) / max(options.weights)
-        self._views = sessions.remember("views", lambda: _views_of(sessions))
+        self._views = _views_of(sessions)
         self._min_count = options.min_count or (5 if len(sessions) >= 200 else 2)
         self._worth = as_whole_numbers(view_utilities(sessions, options)) if "utility" in wanted else None
 
@@ -114,10 +131,7 @@ class Candidates:
 
     def _extend(self, beam: Beam, run: slice) -> Terms:
         views, pages, offsets = self._views, len(self._sessions.names), beam.offsets[run.start : run.stop + 1]
-        matches = beam.matches[offsets[0] : offsets[-1]]
-        most = min((len(offsets) - 1) * pages, int((matches["end"] - matches["at"]).sum()) // self._min_count)
-        found = np.empty(most, CANDIDATE)
-        found = found[: extend(views, beam.matches, offsets, self._min_count, np.zeros(pages + 1, CANDIDATE), found)]
+        found = _next_pages(views, pages, beam.matches, offsets, self._min_count)
         terms = {
             "parent": found["parent"] + run.start,
             "page": found["page"],

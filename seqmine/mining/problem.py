@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from seqmine.mining.kernels import kernel_input, records
+from seqmine.mining.kernels.counting import list_holdings
 from seqmine.mining.kernels.layout import count_copies, lay_out
 from seqmine.mining.kernels.records import CLOSES, OPENS, UNLIMITED, Problem
 from seqmine.options.mining import SearchOptions
@@ -57,10 +58,17 @@ def encode(sequences: Sequences, measure: Measure, options: SearchOptions) -> Pr
     totals = np.zeros_like(copies)
     totals[distinct] = views["rest"][starts["at"]]
 
+    leftmost = not measure.additive and sequences.steps is None and options.max_gap is None
+    holdings, held_steps = np.empty(len(views) * leftmost, records.HOLDING), np.empty(len(views) * leftmost, np.int32)
+    if leftmost:
+        list_holdings(views, starts, np.empty(len(allowed), dtype=np.uint32), holdings, held_steps)
+
     rules = np.zeros(1, dtype=records.RULES)
     for name, value in {
         "additive": measure.additive,
         "multi_item": sequences.steps is not None,
+        "leftmost": leftmost,
+        "longest": sequences.lengths.max(initial=0),
         "distinct": options.distinct,
         "best_first": options.top_k is not None,
         "bound": _BOUNDS[measure.bound],
@@ -73,4 +81,4 @@ def encode(sequences: Sequences, measure: Measure, options: SearchOptions) -> Pr
     }.items():
         rules[name] = value
     required = np.unique(sequences.encode(options.contains))
-    return Problem(rules, views, starts, copies, totals, _roles(sequences, options), required)
+    return Problem(rules, views, holdings, held_steps, starts, copies, totals, _roles(sequences, options), required)

@@ -65,7 +65,6 @@ class Search:
         self.results = Results(threshold, options.top_k)
         self.stopped: str | None = None
         self._problem, self._options = problem, options
-        self._longest = int((problem.occurrences["end"] - problem.occurrences["at"]).max(initial=0))
         self._workers: list[Worker] = []
 
     def total(self, counter: str) -> int:
@@ -76,7 +75,7 @@ class Search:
             first_items = self._grow_empty_pattern()
             self._deadline = time.monotonic() + (self._options.time_limit or math.inf)
             threads = min(self._options.threads or jobs.CORES, jobs.CORES)
-            self._workers += [Worker(self._problem, self._longest) for _ in range(threads)]
+            self._workers += [Worker(self._problem) for _ in range(threads)]
             if self._options.top_k:
                 self._descend(first_items, self._options.top_k)
             else:
@@ -94,7 +93,7 @@ class Search:
 
     def _grow_empty_pattern(self) -> Array:
         """The one-item patterns worth growing, most promising first. Their arrays are shared by all workers."""
-        worker = Worker(self._problem, self._longest)
+        worker = Worker(self._problem)
         worker.space = worker.space._replace(views=self._problem.views)  # in place: the data is large
         empty = np.zeros(1, records.NODE)
         empty["stop"], empty["rank"], empty["bound"] = len(self._problem.occurrences), -LOWEST, -LOWEST

@@ -1,7 +1,7 @@
 """WaPUPS: a beam search for the best paths of each cluster, under the analyst's own score."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -84,6 +84,27 @@ def wapups(sessions: Sequences, **options: Any) -> Paths:
 
 
 def beam_search(clustering: Clustering, options: WapupsOptions) -> Paths:
+    """The results are the paths of which no extension made the next beam."""
+    return _grow(clustering, options, lambda _, terms: _best(terms, options.bf))
+
+
+def value_of(paths: set[tuple[int, ...]], clustering: Clustering, options: WapupsOptions) -> Paths:
+    """Score paths found some other way. Each is its cluster followed by its pages."""
+    prefixes = {path[:end] for path in paths for end in range(2, len(path) + 1)}
+
+    def on_the_way(beam: Beam, terms: Terms) -> Array:
+        parents = np.column_stack([beam.clusters, beam.pages]).tolist()
+        candidates = zip(terms["parent"].tolist(), terms["page"].tolist(), strict=True)
+        return np.flatnonzero([(*parents[parent], page) in prefixes for parent, page in candidates])
+
+    grown = _grow(clustering, options, on_the_way)
+    tree, nodes = grown.tree, np.arange(len(grown.tree))
+    offsets, chains = tree.paths(nodes)
+    pages = np.split(tree.item[chains], offsets[1:-1])
+    return replace(grown, rows=nodes[[(tree.columns["cluster"][node], *pages[node]) in paths for node in nodes]])
+
+
+def _grow(clustering: Clustering, options: WapupsOptions, choose: Callable[[Beam, Terms], Array]) -> Paths:
     sessions = clustering.sessions
     scorer = Scorer(options.score, sessions)
     candidates = Candidates(clustering, options, scorer.wanted)
@@ -92,7 +113,7 @@ def beam_search(clustering: Clustering, options: WapupsOptions) -> Paths:
     while True:
         terms = candidates.extensions(beam)
         terms["value"] = scorer(beam, terms) if len(terms["page"]) else np.empty(0)
-        best = _best(terms, options.bf)
+        best = choose(beam, terms)
         chosen = {name: column[best] for name, column in terms.items()}
         levels.append(chosen | {"parent": nodes[chosen["parent"]]})
         if len(levels) == options.max_length or not len(best):

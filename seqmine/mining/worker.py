@@ -19,9 +19,9 @@ def tree_of(rows: Array) -> Tree:
 
 
 class Worker:
-    def __init__(self, problem: Problem, longest: int) -> None:
+    def __init__(self, problem: Problem) -> None:
         self.problem = problem
-        items = len(problem.roles)
+        items, longest = len(problem.roles), problem.rules["longest"][0]
         self.space = Space(
             state=np.zeros(1, records.STATE),
             stack=np.empty(0, records.NODE),
@@ -61,7 +61,7 @@ class Worker:
 
     def _make_room(self, span: int) -> None:
         node, children = self.pending[-1], 2 * min(span, len(self.problem.roles))
-        if node["free_view"] > max(_MOST_VIEWS, 10 * len(self.problem.views)):
+        if max(node["free_view"], node["free_occurrence"]) > max(_MOST_VIEWS, 10 * len(self.problem.views)):
             raise MemoryError
         for name, used, more in (
             ("views", node["free_view"], span),

@@ -28,6 +28,9 @@ VIEW = record(
     last="u4",  # the sequence's copies if the item does not occur again in it, else 0
 )
 
+# One distinct item of one sequence. Its views' steps are `steps[holding.steps : next_holding.steps]`.
+HOLDING = record(item="u4", last="i4", steps="u4", copies="u4", worth="i8")
+
 # A place where a pattern's last item matches. A pattern's occurrences are in order of `at`.
 OCCURRENCE = record(
     at="u4",
@@ -56,7 +59,7 @@ NODE = record(
 )
 
 # What the suffixes of the pattern being grown hold of one item.
-TALLY = record(count="i8", bound="i8")
+TALLY = record(count="u4", size="u4", bound="i8")
 
 # One candidate child. Slot 2i is item i as a new step, and slot 2i + 1 is item i joining the last step.
 SLOT = record(
@@ -77,6 +80,7 @@ ROW = record(parent="i4", item="i4", length="i4", joins="?", is_result="?", coun
 RULES = record(
     additive="?",  # a match is worth the sum of its views (utility), not just its last view (frequency)
     multi_item="?",
+    leftmost="?",  # the shortcut in counting.py applies
     distinct="?",
     best_first="?",
     bound="i8",
@@ -84,6 +88,7 @@ RULES = record(
     min_length="i8",
     max_length="i8",
     max_gap="i8",
+    longest="i8",  # of the sequences
     top_worth="i8",  # the largest utility of one view
     batch="i8",  # hand over the rows once there are this many
 )
@@ -103,6 +108,8 @@ class Problem(NamedTuple):
 
     rules: Array
     views: Array  # those of the first items, which every worker starts from
+    holdings: Array  # in place of views, under the shortcut
+    steps: Array
     occurrences: Array
     copies: Array  # of each sequence
     totals: Array  # each sequence's positive worth

@@ -1,6 +1,7 @@
 """The depth-first search: which patterns are results, and which are worth growing."""
 
 from seqmine.mining.kernels import kernel, part
+from seqmine.mining.kernels.counting import count_later, hand_down_leftmost, score_from_tallies
 from seqmine.mining.kernels.growth import hand_down, score_children, survey
 from seqmine.mining.kernels.records import CLOSES, LOWEST, OPENS, Bar, Problem, Record, Space
 from seqmine.sequences import Array
@@ -64,7 +65,7 @@ def drop_items(node: Record, tallied: int, problem: Problem, bar: Bar, space: Sp
     for index in range(tallied):
         item, tally = items[index], tallies[items[index]]
         is_kept = (tally.count >= rules.min_count) & (tally.bound >= bar.grow)
-        tally.count, tally.bound = is_kept, 0
+        tally.count, tally.size, tally.bound = tally.count * is_kept, tally.size * is_kept, tally.bound * is_kept
         can_close |= is_kept & (problem.roles[item] & CLOSES != 0)
         items[left] = item
         left += is_kept
@@ -82,7 +83,8 @@ def drop_items(node: Record, tallied: int, problem: Problem, bar: Bar, space: Sp
 @part
 def clear_tallies(tallied: int, tallies: Array, items: Array) -> None:
     for index in range(tallied):
-        tallies[items[index]].count = tallies[items[index]].bound = 0
+        tally = tallies[items[index]]
+        tally.count = tally.size = tally.bound = 0
 
 
 @part
@@ -176,7 +178,7 @@ def has_room(node: Record, span: int, children: int, space: Space) -> bool:
 @part
 def grow_next(problem: Problem, bar: Bar, space: Space) -> None:
     """Grow the node on top of the stack, or leave it there and ask for more room."""
-    rules, state = problem.rules[0], space.state[0]
+    rules, state, tallies, items, slots = problem.rules[0], space.state[0], space.tallies, space.items, space.slots
     state.pending -= 1
     length = space.stack[state.pending].length
     space.path[length] = space.stack[state.pending]
@@ -185,22 +187,34 @@ def grow_next(problem: Problem, bar: Bar, space: Space) -> None:
     occurrences = problem.occurrences if length <= 1 else space.occurrences
     if not is_promising(node, occurrences, rules, space.path, bar):
         return
-    tallied, span = survey(node, views, occurrences, problem.totals, rules, space.tallies, space.items)
+    if rules.leftmost:
+        tallied, span = count_later(node, problem.holdings, occurrences, tallies, items)
+    else:
+        tallied, span = survey(node, views, occurrences, problem.totals, rules, tallies, items)
     state.work += span + length
     if not has_room(node, span, 2 * tallied, space):
-        clear_tallies(tallied, space.tallies, space.items)
+        clear_tallies(tallied, tallies, items)
         state.pending += 1
-        state.span = span
+        state.span = max(span, 1)
         return
     kept = drop_items(node, tallied, problem, bar, space)
-    if kept:
-        children = open_slots(kept, rules.multi_item, space.items, space.slots, space.children)
+    if not kept:
+        return
+    children = open_slots(kept, rules.multi_item, items, slots, space.children)
+    if rules.leftmost:
+        score_from_tallies(kept, items, tallies, slots)
+        free_view, size = 0, 0
+    else:
         free_view, size = score_children(node, views, occurrences, problem.copies, problem.totals, rules, space)
-        clear_tallies(kept, space.tallies, space.items)
-        waiting = state.pending
-        judge_children(node, children, free_view, problem, bar, space)
-        if state.pending > waiting:
-            hand_down(space.extensions, size, space.slots, space.occurrences)
+    oldest = state.pending
+    judge_children(node, children, free_view, problem, bar, space)
+    if state.pending > oldest and rules.leftmost:
+        hand_down_leftmost(node, problem.holdings, problem.steps, occurrences, tallies, slots, space.occurrences)
+        for index in range(oldest, state.pending):
+            space.stack[index].stop = slots[2 * space.stack[index].item].cursor
+    elif state.pending > oldest:
+        hand_down(space.extensions, size, slots, space.occurrences)
+    clear_tallies(kept, tallies, items)
 
 
 @kernel

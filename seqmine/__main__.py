@@ -1,0 +1,3 @@
+from seqmine.cli import main
+
+main(prog_name="seqmine")

@@ -1,0 +1,135 @@
+"""The patterns that set two groups of sessions apart."""
+
+import os
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import polars as pl
+
+from seqmine.analysis.groups import select, views_before
+from seqmine.errors import InputError
+from seqmine.mining.frequency import prefixspan
+from seqmine.mining.holding import count_in
+from seqmine.options.groups import CompareOptions, GroupOptions
+from seqmine.output import replacing, write_csv
+from seqmine.sequences import Array, Sequences
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+_MOST_TESTED = 5000
+
+
+@dataclass(frozen=True, eq=False)
+class Comparison:
+    group: Sequences  # as compared: cut before the goal, if there is one
+    other: Sequences
+    table: pl.DataFrame
+    tested: int
+    significant: int
+    notes: tuple[str, ...]
+
+    def __len__(self) -> int:
+        return len(self.table)
+
+    def to_polars(self) -> pl.DataFrame:
+        return self.table
+
+    def to_frame(self) -> "pd.DataFrame":
+        return self.table.to_pandas()
+
+    def to_csv(self, path: str | os.PathLike[str]) -> None:
+        with replacing(path) as stream:
+            write_csv(self.table, stream)
+
+
+def compare(sessions: Sequences, group: Array | None = None, other: Array | None = None, **options: Any) -> Comparison:
+    """Rank patterns by how surely their support differs between two groups of sessions.
+
+    Pick the groups with the keywords of `seqmine.options.groups.CompareOptions`, or pass masks. The patterns tested
+    are the most frequent in both groups together, chosen blind to who is in which. Each gets Fisher's exact test,
+    and `p_value` is corrected for their number by Holm's method.
+
+    >>> import seqmine
+    >>> sessions = seqmine.read_sequences([["reviews", "buy"]] * 20 + [["help"]] * 30)
+    >>> seqmine.compare(sessions, reached="buy").to_polars()["pattern", "support", "other_support"].rows()
+    [('help', 0.0, 1.0), ('reviews', 1.0, 0.0)]
+    """
+    settings = CompareOptions(**options)
+    group = select(sessions, settings) if group is None else np.asarray(group, dtype=bool)
+    if group.shape != (len(sessions),) or (other is not None and np.shape(other) != group.shape):
+        raise InputError("A group's mask needs one true or false for each session.")
+    other = _second_group(sessions, settings, group) if other is None else np.asarray(other, dtype=bool)
+    if np.any(group & other):
+        raise InputError(f"{np.sum(group & other):,} sessions are in both groups. Pick groups that do not overlap.")
+    lengths = views_before(sessions, settings.reached) if settings.reached else sessions.lengths
+    notes = []
+    if settings.reached:
+        notes.append(f"Sessions are cut before the goal; {np.sum(lengths == 0):,} that start at it are left out.")
+    masks = group & (lengths > 0), other & (lengths > 0)
+    if not masks[0].any():
+        raise InputError("No session is in the group" + (", or all start at the goal." if settings.reached else "."))
+    if not masks[1].any():
+        raise InputError(
+            "No session is left to compare the group with. Pick it by attribute, date, cluster or reached."
+        )
+
+    first, second, both = (sessions.take(mask, lengths[mask]) for mask in (*masks, masks[0] | masks[1]))
+    common = prefixspan(
+        both, top_k=_MOST_TESTED, min_count=min(5, len(both)), max_length=settings.max_length, max_gap=settings.max_gap
+    )
+    totals, smaller = common.tree.columns["count"][common.rows], min(first, second, key=len)
+    counts = count_in(common.tree, smaller, settings.max_gap)[common.rows]
+    counts = counts if smaller is first else totals - counts
+    table = pl.concat(
+        [common.to_polars()["pattern", "length"], _differences(counts, totals - counts, len(first), len(second))],
+        how="horizontal",
+    ).with_columns(significant=pl.col("p_value") <= settings.alpha)
+    significant = int(table["significant"].sum())
+    table = table.sort("significant", "strength", descending=True, maintain_order=True).drop("strength")
+    notes.append(f"{len(first):,} sessions against {len(second):,}: {significant:,} of {len(table):,} patterns differ.")
+    return Comparison(first, second, table.head(settings.top_k), len(table), significant, tuple(notes))
+
+
+def _second_group(sessions: Sequences, options: CompareOptions, group: Array) -> Array:
+    """The first group's conditions with the `against` ones in their place, or else everyone else."""
+    against = {name: getattr(options, f"against_{name}") for name in ("values", "since", "until", "cluster")}
+    changes = {name: value for name, value in against.items() if value}
+    if against["since"] or against["until"]:
+        changes |= {"since": against["since"], "until": against["until"]}
+    if changes:
+        return select(sessions, GroupOptions(**GroupOptions.among(dict(options)) | changes))
+    # Sessions too short to be clustered would differ from any cluster by their length alone.
+    rest: Array = ~group & (sessions.lengths >= options.min_views) if options.cluster else ~group
+    return rest
+
+
+def _differences(count: Array, other_count: Array, size: int, other_size: int) -> pl.DataFrame:
+    from scipy.stats import hypergeom, norm
+
+    total, sessions = count + other_count, size + other_size
+    tail = np.minimum(hypergeom.cdf(count, sessions, total, size), hypergeom.sf(count - 1, sessions, total, size))
+    order = np.argsort(tail)
+    corrected = np.empty(len(tail))
+    corrected[order] = np.maximum.accumulate(2 * tail[order] * np.arange(len(tail), 0, -1)).clip(max=1)
+
+    # Katz's interval for a ratio of shares; half a session is added to each side when one count is 0.
+    pad = 0.5 * ((count == 0) | (other_count == 0))
+    lift = (count + pad) / (size + pad) / ((other_count + pad) / (other_size + pad))
+    variance = 1 / (count + pad) - 1 / (size + pad) + 1 / (other_count + pad) - 1 / (other_size + pad)
+    margin = np.exp(norm.ppf(0.975) * np.sqrt(variance))
+    gap = count / size - other_count / other_size
+    return pl.DataFrame(
+        {
+            "count": count,
+            "support": count / size,
+            "other_count": other_count,
+            "other_support": other_count / other_size,
+            "lift": lift,
+            "lift_low": lift / margin,
+            "lift_high": lift * margin,
+            "p_value": corrected,
+            "strength": (gap**2 / np.maximum(total * (sessions - total), 1) * sessions**2).round(12),  # ∝ chi-squared
+        }
+    )

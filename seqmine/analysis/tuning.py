@@ -1,0 +1,124 @@
+"""How WaPUPS's settings change its paths and their quality, and a search for good settings."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import product
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from seqmine import jobs
+from seqmine.analysis.evaluation import METRICS, Trial, averaged, split, trials
+from seqmine.mining.frequency import prefixspan
+from seqmine.mining.wapups import Paths, value_of, wapups
+from seqmine.options.mining import EvaluationOptions, WapupsOptions
+from seqmine.sequences import Sequences
+
+_WEIGHT_NAMES = ("sessions", "users", "duration")
+_WEIGHTS_TRIED = ((0.33, 0.33, 0.34), (0.8, 0.1, 0.1), (0.1, 0.8, 0.1), (0.1, 0.1, 0.8))
+
+
+@dataclass(frozen=True)
+class Suggestion:
+    settings: dict[str, Any]  # weights, bf and clusters
+    frontier: pl.DataFrame  # every setting tried, with its figures on validation sessions, `on_frontier` and `chosen`
+    test: pl.DataFrame  # the choice beside the baselines, on sessions that the search never saw
+
+
+def _sweep(among: list[Trial], options: WapupsOptions, changes: list[dict[str, Any]]) -> pl.DataFrame:
+    """WaPUPS's figures under each change of options, a row each."""
+    rows = []
+    for done, (trial, (number, change)) in enumerate(product(among, enumerate(changes))):
+        jobs.report("Trying settings", done / (len(among) * len(changes)))
+        rows.append({"change": number, **trial.wapups(options.but(**change))})
+    return averaged(rows, "change").drop("change")
+
+
+def sweep_bf(
+    sessions: Sequences, bfs: Sequence[int] = (1, 2, 5, 10, 20, 50, 100), ks: Sequence[int] = (1, 5, 10), **options: Any
+) -> pl.DataFrame:
+    """Coverage, accuracy, matching paths and hit@3 for each number of `clusters` and each `bf`."""
+    settings = EvaluationOptions(**options)
+    changes = [{"clusters": k, "bf": bf} for k in ks for bf in bfs]
+    return pl.DataFrame(changes).hstack(_sweep(trials(sessions, settings), settings, changes))
+
+
+def sweep_weights(
+    sessions: Sequences, shares: Sequence[float] = (0, 0.25, 0.5, 0.75, 1), **options: Any
+) -> pl.DataFrame:
+    """The same figures as each `weight` takes each `share`, with the other two splitting the rest."""
+    settings = EvaluationOptions(**options)
+    grid = [{"weight": name, "share": float(share)} for name in _WEIGHT_NAMES for share in shares]
+    changes = [
+        {"weights": [share if each == name else (1 - share) / 2 for each in _WEIGHT_NAMES]}
+        for name, share in product(_WEIGHT_NAMES, shares)
+    ]
+    return pl.DataFrame(grid).hstack(_sweep(trials(sessions, settings), settings, changes))
+
+
+def suggest_settings(sessions: Sequences, **options: Any) -> Suggestion:
+    """Search weights, BF and k within the training sessions, and report the choice on the test sessions.
+
+    The choice is the best hit@3. Accuracy and coverage would always favour the most guesses.
+    """
+    settings = EvaluationOptions(**options).but(splits=1)
+    (trial,) = trials(sessions, settings)
+    validation = split(trial.training, settings.seed)
+    ks = [k for k in (1, 3, 5, 10, 20) if k == 1 or 20 * k <= len(validation.training)]
+    grid = product(ks, (5, 10, 30, 100, 300), _WEIGHTS_TRIED)
+    changes: list[dict[str, Any]] = [{"clusters": k, "bf": bf, "weights": weights} for k, bf, weights in grid]
+    figures = _sweep([validation], settings, changes).select(METRICS)
+
+    points = figures["coverage", "accuracy"].fill_null(0).to_numpy()
+    beaten = ((points[:, None] <= points).all(axis=2) & (points[:, None] < points).any(axis=2)).any(axis=1)
+    best = int(np.argmax(figures["hit_at_3"].to_numpy()))
+    tried = pl.DataFrame(
+        [(change["clusters"], change["bf"], *change["weights"]) for change in changes],
+        schema=["clusters", "bf", *(f"w_{name}" for name in _WEIGHT_NAMES)],
+        orient="row",
+    )
+    frontier = tried.hstack(figures).with_columns(on_frontier=~beaten, chosen=np.arange(len(changes)) == best)
+    test = averaged(trial.all_methods(settings.but(**changes[best])), "method").select("method", *METRICS)
+    return Suggestion(changes[best], frontier, test)
+
+
+def against_prefixspan(sessions: Sequences, **options: Any) -> pl.DataFrame:
+    """WaPUPS's paths beside the most frequent patterns, under the same score: method, rank, value and `cumulated`.
+
+    In each cluster, PrefixSpan gets as many patterns of each length as WaPUPS has.
+    """
+    paths = wapups(sessions, **WapupsOptions.among(options))
+    ours, clustering = paths.to_polars(), paths.clustering
+    frequent: set[tuple[int, ...]] = set()
+    for (cluster,), of_cluster in ours.group_by("cluster"):
+        members = clustering.sessions.take(clustering.labels == cluster)
+        for length, number in of_cluster["length"].value_counts().rows():
+            found = prefixspan(members, top_k=number, min_length=length, max_length=length)
+            pages = found.tree.item[found.tree.paths(found.rows)[1]].reshape(-1, length)
+            frequent |= {(cluster, *path) for path in pages.tolist()}
+    theirs = value_of(frequent, clustering, WapupsOptions(**WapupsOptions.among(options))).to_polars()
+    return pl.concat(
+        table.sort("value", descending=True, maintain_order=True).select(
+            pl.lit(method).alias("method"),
+            pl.int_range(1, pl.len() + 1).alias("rank"),
+            *("cluster", "pattern", "length", "count", "value"),
+            cumulated=pl.col("value").cum_sum(),
+        )
+        for method, table in (("wapups", ours), ("prefixspan", theirs))
+    )
+
+
+def path_changes(pinned: Paths, current: Paths) -> pl.DataFrame:
+    """Each path as having entered, left or stayed, with both values.
+
+    Paths are told apart by cluster only if both results have the same clusters.
+    """
+    same = np.array_equal(pinned.clustering.labels, current.clustering.labels)
+    keys = ["cluster", "pattern"] if same else ["pattern"]
+    old, new = (paths.to_polars().group_by(keys).agg(pl.max("value")) for paths in (pinned, current))
+    both = old.rename({"value": "pinned_value"}).join(new, on=keys, how="full", coalesce=True)
+    change = pl.when(pl.col("pinned_value").is_null()).then(pl.lit("entered"))
+    change = change.when(pl.col("value").is_null()).then(pl.lit("left")).otherwise(pl.lit("stayed"))
+    both = both.with_columns(change=change, difference=pl.col("value") - pl.col("pinned_value"))
+    return both.sort("change", pl.coalesce("value", "pinned_value").neg(), *keys)

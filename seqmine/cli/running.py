@@ -1,0 +1,62 @@
+"""Running a command's work: progress and the summary on standard error, the table on standard output or in a file."""
+
+import sys
+from collections.abc import Callable
+from contextlib import nullcontext
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, TypeVar
+
+import click
+
+from seqmine.jobs import Job
+
+if TYPE_CHECKING:
+    import polars as pl
+
+T = TypeVar("T")
+
+_PRINTABLE = {code: "\N{REPLACEMENT CHARACTER}" for code in (*range(32), *range(127, 160)) if chr(code) not in "\n\t"}
+
+
+def say(*lines: object) -> None:
+    """Write to standard error. Control characters from a log must not reach the terminal."""
+    for line in lines:
+        click.echo(str(line).translate(_PRINTABLE), err=True)
+
+
+def watched(work: Callable[[], T]) -> T:
+    """Do the work on another thread, so that this one can show its progress and hear Ctrl-C."""
+    job = Job(work)
+    try:
+        if not job.wait(0.5) and sys.stderr.isatty():
+            _show_progress(job)
+        while not job.wait(0.1):
+            pass
+    except KeyboardInterrupt:
+        job.cancel()
+        raise
+    return job.result()
+
+
+def _show_progress(job: Job[Any]) -> None:
+    from rich.console import Console
+    from rich.progress import BarColumn, Progress, TextColumn
+
+    columns = TextColumn("{task.description}", markup=False), BarColumn(), TextColumn("{task.fields[seconds]:.0f} s")
+    with Progress(*columns, console=Console(stderr=True), transient=True) as bar:
+        task = bar.add_task("", total=None, seconds=0)
+        while not job.wait(0.1):
+            text, share = str(job.progress).translate(_PRINTABLE), job.progress.share
+            bar.update(task, description=text, total=1, completed=share or 0, seconds=job.elapsed)
+
+
+def write(content: "pl.DataFrame | str", path: Path | None, kind: str) -> None:
+    from seqmine.output import json_bytes, replacing, write_csv
+
+    with replacing(path) if path else nullcontext(sys.stdout.buffer) as stream:
+        if isinstance(content, str):
+            stream.write(content.encode())
+        elif kind == "json":
+            stream.write(json_bytes(content) + b"\n")
+        else:
+            write_csv(content, stream, for_excel=path is not None)

@@ -1,0 +1,133 @@
+"""What each command does: load, compute, tell, write."""
+
+from pathlib import Path
+from typing import Any
+
+import polars as pl
+
+import seqmine
+from seqmine import jobs, loading, workspace
+from seqmine.cli.running import say, watched, write
+from seqmine.errors import InputError, SearchStopped
+from seqmine.options.base import Options
+from seqmine.options.groups import CompareOptions, GroupOptions
+from seqmine.options.mining import ClusterOptions
+from seqmine.options.reading import ReadOptions
+from seqmine.options.sessions import SessionOptions
+from seqmine.patterns import Patterns
+from seqmine.sequences import Sequences
+
+Given = dict[str, Any]
+
+_MINERS = ("huspext", "fwap", "prefixspan", "wapups")
+_ASKING = {"top_k", "min_utility", "min_utility_ratio", "min_support"}
+_FORMATS = {".json": "json", ".html": "html", ".htm": "html", ".spmf": "spmf"}
+
+
+def run(
+    command: str, group: type[Options], files: list[Path], given: Given, output: Path | None, kind: str | None
+) -> None:
+    kind = kind or _FORMATS.get(output.suffix.lower() if output else "", "csv")
+    if (kind == "html" and command not in _MINERS) or (kind == "spmf" and command != "sessions"):
+        raise InputError(f"{command} cannot write {kind}: html is for the miners, and spmf for sessions.")
+    if output and output.exists() and any(file.exists() and output.samefile(file) for file in files):
+        raise InputError(f"{output.name} is one of the input files. Write to another file.")
+    for each in (group, SessionOptions, GroupOptions):  # a slip should not have to wait for a long read
+        each(**each.among(given))
+    try:
+        result = watched(lambda: _compute(command, *_load(command, group, files, given)))
+    except SearchStopped as stop:
+        if output:  # never under the name asked for, where it could pass for the whole answer
+            partial = output.with_suffix(f".partial{output.suffix}")
+            _write(stop.partial, files, given, partial, kind)
+            say(f"Wrote the partial result to {partial}.")
+        raise
+    say(*getattr(result, "notes", ()))
+    _write(result, files, given, output, kind)
+
+
+def _load(command: str, group: type[Options], files: list[Path], given: Given) -> tuple[Sequences, Given]:
+    """The sessions, and the command's options. A workspace's own settings fill in what the flags leave open."""
+    options = group.among(given)
+    if saved := loading.saved_workspace(list(files)):
+        stored = group.among(saved.settings.get("wapups" if command == "evaluate" else command, {}))
+        if _ASKING & set(options):
+            stored = {name: value for name, value in stored.items() if name not in _ASKING}
+        options = group.among({"utilities": saved.utilities or None}) | stored | options
+        cleaning = SessionOptions.among(saved.settings.get("sessions", {})) | SessionOptions.among(given)
+        sessions = loading.prepare(saved.data, **cleaning)
+    else:
+        sessions = loading.load(list(files), **ReadOptions.among(given), **SessionOptions.among(given))
+    say(sessions.ledger.summary())
+    if group is not CompareOptions and set(GroupOptions.among(given)) - set(ClusterOptions.model_fields):
+        sessions = seqmine.restrict(sessions, **GroupOptions.among(given))
+    say(f"{len(sessions):,} sessions, {len(sessions.items):,} views, {len(sessions.names):,} pages")
+    return sessions, options
+
+
+def _compute(command: str, sessions: Sequences, options: Given) -> Any:
+    if command == "sessions":
+        return sessions
+    from seqmine.analysis.evaluation import scores
+    from seqmine.mining.warmup import compile_kernels, is_compiled
+
+    if not is_compiled():
+        say("Compiling the miners. This happens once, and takes about 20 seconds.")
+        jobs.report("Compiling")
+        compile_kernels()
+    if command == "rules":
+        return seqmine.rules(sessions)
+    return (scores if command == "evaluate" else getattr(seqmine, command))(sessions, **options)
+
+
+def _write(result: Any, files: list[Path], given: Given, output: Path | None, kind: str) -> None:
+    content: pl.DataFrame | str
+    if kind == "html":
+        content = _report(result, files, given)
+    elif kind == "spmf":
+        from seqmine.export.spmf import spmf_text
+
+        content = spmf_text(result, result.values)
+    elif isinstance(result, Patterns):
+        content = result.to_polars(steps=kind == "json")
+        say(f"{len(result):,} patterns")
+    else:
+        content = result if isinstance(result, pl.DataFrame) else result.to_polars()
+    write(content, output, kind)
+
+
+def _report(found: Patterns, files: list[Path], given: Given) -> str:
+    from seqmine.export.recipe import Recipe
+    from seqmine.export.report import html_report
+
+    def typed(*groups: type[Options]) -> Given:
+        return {name: getattr(group(**group.among(given)), name) for group in groups for name in group.among(given)}
+
+    group = typed(GroupOptions) if set(typed(GroupOptions)) - set(ClusterOptions.model_fields) else {}
+    settings = {name: value for name, value in found.settings.items() if not isinstance(value, dict)}
+    names = tuple(file.name for file in files)
+    return html_report(found, Recipe(found.miner, names, typed(ReadOptions, SessionOptions), group, settings))
+
+
+def as_new_workspace(files: list[Path], given: Given) -> str:
+    """Store the files as a workspace for the app to open; returns its id."""
+    reading, cleaning = ReadOptions(**ReadOptions.among(given)), SessionOptions(**SessionOptions.among(given))
+    opened = loading.saved_workspace(list(files))
+    if opened is None:
+        settings = {"reading": reading.model_dump(mode="json", exclude_unset=True)}
+        opened = workspace.Workspace(
+            loading.read(list(files), **reading.changed()), tuple(f.name for f in files), settings
+        )
+    opened.settings.setdefault("sessions", {}).update(cleaning.model_dump(mode="json", exclude_unset=True))
+    workspace.save(id := workspace.new_id(), opened)
+    return id
+
+
+def manage_workspaces(remove: tuple[str, ...]) -> None:
+    for id in remove:
+        if not workspace.delete(id):
+            raise InputError(f"There is no workspace {id}. Run `seqmine workspaces` to list them.")
+        say(f"Removed {id}.")
+    if not remove:
+        rows = [(each.id, each.saved, each.size, ", ".join(each.sources)) for each in workspace.stored()]
+        write(pl.DataFrame(rows, schema=["id", "saved", "bytes", "sources"], orient="row"), None, "csv")
