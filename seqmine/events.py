@@ -18,7 +18,7 @@ COLUMNS: dict[str, tuple[pl.DataType | type[pl.DataType], ...]] = {
     "order": (pl.Float64,),
     "page": (TEXT,),  # a name as typed, or the path of a URL
     "is_url": (pl.Boolean,),
-    "query": (TEXT,),
+    "query": (pl.String, TEXT),  # often different on every row, so read as plain text
     "host": (TEXT,),
     "method": (TEXT,),
     "status": (pl.UInt16,),

@@ -25,8 +25,8 @@ def load(sources: Source | list[Source], **options: Any) -> Sequences:
     sources = listed(sources)
     if saved := saved_workspace(sources):
         return prepare(saved.data, **SessionOptions.among(saved.settings.get("sessions", {})) | session)
-    SessionOptions(**session)  # a slip in an option should not have to wait for a long read
-    return prepare(read(sources, **reading), **session)
+    keep_queries = bool(SessionOptions(**session).keep_params)
+    return prepare(read_any(sources, ReadOptions(**reading), keep_queries=keep_queries), **session)
 
 
 def read(sources: Source | list[Source], **options: Any) -> Events | Sequences:

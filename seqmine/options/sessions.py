@@ -14,8 +14,8 @@ MACHINE_ENDPOINTS = (
     *("/health", "/healthz", "*/healthcheck", "*/health-check", "*/health_check", "/_health", "/health/live"),
     *("/health/ready", "/livez", "/readyz", "/ping", "/metrics", "/server-status", "/nginx_status", "/actuator/*"),
     *("/.well-known/*", "/apple-app-site-association", "/cdn-cgi/*", "/api/*", "/graphql", "/socket.io*", "/_next/*"),
-    *("*/xmlrpc.php", "*/wp-cron.php", "*/wp-json", "*/wp-json/*", "*/wp-login.php", "*/admin-ajax.php"),
-    *("*/wp-includes/*", "*/trackback", "*.axd"),
+    *("*/xmlrpc.php", "*/wp-cron.php", "*/wp-json", "*/wp-json/*", "*/wp-login.php", "*/wp-admin/*"),
+    *("*/wp-admin", "*/wp-comments-post.php", "*/wp-includes/*", "*/trackback", "*.axd"),
 )
 
 _UNIT_SECONDS = {

@@ -4,7 +4,7 @@ import re
 
 import polars as pl
 
-from seqmine.readers.columns import each_distinct
+from seqmine.readers.columns import each_distinct, is_coded
 
 MASK = "[address]"
 
@@ -46,10 +46,14 @@ def client_in(texts: pl.Series) -> pl.Series:
 
 def without_clients(column: pl.Series, clients: pl.Series) -> pl.Series:
     """Mask these clients' addresses where a URL or an agent repeats them. Version numbers that look alike stay."""
-    texts = column.unique().cast(pl.String)
+    texts = column.unique().cast(pl.String) if is_coded(column) else column
     found = texts.filter(texts.str.contains(r"[0-9]\.[0-9]+\.[0-9]+\.[0-9]|::|:[0-9a-f]+:[0-9a-f]+:"))
     candidates = found.str.extract_all(ADDRESS).explode().drop_nulls().unique()
-    repeated = candidates.filter(candidates.is_in(clients.implode())).to_list()
+    repeated = (
+        candidates.filter(candidates.is_in(clients.unique().cast(pl.String).implode())).to_list()
+        if candidates.len()
+        else []
+    )
     if not repeated:
         return column
 

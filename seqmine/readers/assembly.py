@@ -110,6 +110,7 @@ def _with_numbered_visitors(rows: pl.DataFrame) -> pl.DataFrame:
     numbers = keys.replace_strict(
         visitors, pl.int_range(1, visitors.len() + 1, dtype=pl.UInt32, eager=True), default=None
     )
-    addresses = rows["client"].unique().cast(pl.String)
     texts = (name for name in ("page", "query", "host", "agent", "referrer") if name in rows.columns)
-    return rows.with_columns(*(without_clients(rows[name], addresses) for name in texts), user=numbers).drop("client")
+    return rows.with_columns(*(without_clients(rows[name], rows["client"]) for name in texts), user=numbers).drop(
+        "client"
+    )

@@ -20,21 +20,24 @@ def is_coded(column: pl.Series) -> bool:
 
 def codes_of(column: pl.Series) -> Array:
     """A small number for each row, equal where the rows are; 0 for null."""
-    column = column.cast(new_dictionary()) if column.dtype == pl.String else column
-    return (column.to_physical() + 1).fill_null(0).to_numpy()
+    return _codes(column.cast(new_dictionary()) if column.dtype == pl.String else column).to_numpy()
+
+
+def _codes(column: pl.Series) -> pl.Series:
+    return (column.to_physical() + 1).fill_null(0)
 
 
 def each_distinct(column: pl.Series, work: Callable[[pl.Series], pl.Series]) -> pl.Series:
     """What `work` gives for each row, having seen each text, and null, only once. Text comes back as codes."""
     column = column if is_coded(column) else column.cast(pl.String).cast(new_dictionary())
-    codes = codes_of(column)
-    a_row_of = np.full(codes.max(initial=0) + 1, -1, dtype=np.int32)
-    a_row_of[codes] = np.arange(len(codes), dtype=np.int32)
-    in_use = a_row_of >= 0
-    results = work(column.gather(a_row_of[in_use]).cast(pl.String))
+    distinct = column.unique()
+    results = work(distinct.cast(pl.String))
     if results.dtype == pl.String:
         results = results.cast(new_dictionary())
-    return results.gather((np.cumsum(in_use, dtype=np.uint32) - 1)[codes]).alias(column.name)
+    codes = codes_of(distinct)
+    places = np.zeros(codes.max(initial=0) + 1, dtype=np.uint32)
+    places[codes] = np.arange(len(codes))
+    return results.gather(pl.Series(places).gather(_codes(column))).alias(column.name)
 
 
 def apply(expression: Callable[[pl.Expr], pl.Expr], texts: pl.Series) -> pl.Series:

@@ -1,6 +1,6 @@
 """The fields of a web request: what servers call them, and how they become columns of events."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 
 import polars as pl
 
@@ -67,29 +67,31 @@ def named_fields(table: pl.DataFrame) -> pl.DataFrame:
     return pl.DataFrame().select(**fields)
 
 
-def unless_dash(text: pl.Expr | pl.Series) -> pl.Expr:
-    return pl.when(text != "-", text != "").then(text)
+def unless_dash(texts: pl.Series) -> pl.Series:
+    return texts.replace(["-", ""], None)
 
 
-def clients(fields: pl.DataFrame, dictionary: pl.Categorical) -> pl.Series:
+def clients(fields: Mapping[str, pl.Series], dictionary: pl.Categorical) -> pl.Series:
     """Who asked: the first forwarded address, else whoever connected."""
-    found = [
-        each_distinct(fields[name], lambda texts, find=find: find(texts).cast(dictionary))  # type: ignore[misc]
-        for name, find in (("forwarded", first_address), ("client", client_in))
-        if name in fields.columns
-    ]
-    return pl.select(client=pl.coalesce(found)).to_series()
+    found = each_distinct(fields["client"], lambda texts: client_in(texts).cast(dictionary))
+    if "forwarded" in fields and fields["forwarded"].count():
+        found = each_distinct(fields["forwarded"], lambda texts: first_address(texts).cast(dictionary)).fill_null(found)
+    return found.alias("client")
 
 
-def split_request(request: pl.Expr) -> dict[str, pl.Expr]:
-    """The method and URL of a line such as `GET /a b HTTP/1.1`."""
-    words = request.str.splitn(" ", 2)
-    return {"method": words.struct[0], "url": words.struct[1].str.splitn(" HTTP/", 2).struct[0]}
+def split_requests(requests: pl.Series) -> pl.DataFrame:
+    """The `method` and `url` of lines such as `GET /a b HTTP/1.1`. Some formats call the URL alone the request."""
+    method, rest = requests.str.splitn(" ", 2).struct.unnest()
+    if (is_url := method.str.starts_with("/").fill_null(False)).any():
+        method, rest = method.set(is_url, None), requests.zip_with(is_url, rest)
+    return pl.DataFrame({"method": method, "url": rest.str.splitn(" HTTP/", 2).struct[0]})
 
 
 def split_urls(urls: pl.Series) -> pl.DataFrame:
     """The `page` (path), `query` and, if any URL names one, `host` of each URL."""
-    parts = urls.str.splitn("#", 2).struct[0].str.splitn("?", 2).struct.rename_fields(["page", "query"]).struct.unnest()
+    if urls.str.contains("#", literal=True).any():
+        urls = urls.str.splitn("#", 2).struct[0]
+    parts = urls.str.splitn("?", 2).struct.rename_fields(["page", "query"]).struct.unnest()
     if parts["page"].str.contains(";", literal=True).any():
         parts = parts.with_columns(pl.col("page").str.replace_all("(?i);jsessionid=[^/]*", ""))
     if parts["page"].str.starts_with("/").all():

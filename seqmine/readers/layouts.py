@@ -7,7 +7,7 @@ import polars as pl
 
 from seqmine.errors import InputError
 from seqmine.readers.addresses import ADDRESS, IPV4, PRIVATE, first_address
-from seqmine.readers.columns import each_distinct
+from seqmine.readers.columns import each_distinct, new_dictionary
 from seqmine.readers.fields import fields_among, lacking, named_fields
 
 Layout = Callable[[pl.DataFrame], pl.DataFrame]
@@ -68,7 +68,8 @@ def _origins(who: pl.Series) -> pl.Series:
         client.str.contains(PRIVATE) & client.str.contains(r"^[^\s,]+ ")
     )
     client = pl.coalesce(pl.when(is_proxy).then(behind_proxy), client)
-    return frame.select(pl.struct(host=host_name, client=client)).to_series()
+    coded = new_dictionary()
+    return frame.select(pl.struct(host=host_name.cast(coded), client=client.cast(coded))).to_series()
 
 
 def _forwarded(tail: pl.Series) -> pl.Series:

@@ -60,19 +60,22 @@ class Lines:
                 yield text.encode(errors="replace")
 
     def _blocks(self) -> Iterator[bytes]:
-        """Runs of whole lines. Of a line without end, only enough is held to see that it is too long."""
+        """Runs of whole lines. Of a line without end, only enough is held to see that it is too long.
+
+        Each starts with an extra line break, so that Polars never takes its first bytes for those of an archive.
+        """
         head = self._content.head
         ends_with_return = head.count(b"\r", 0, 2**16) > 2 * head.count(b"\n", 0, 2**16) and b"\r\r\n" not in head
-        unfinished = b""
+        unfinished = b"\n"
         for chunk in self._utf8():
             chunk = chunk.replace(b"\r", b"\n") if ends_with_return else chunk
             end = chunk.rfind(b"\n") + 1
             if end:
                 yield b"".join((unfinished, memoryview(chunk)[:end]))
-                unfinished = b""
-            if len(unfinished) <= MAX_LINE + 1:
-                unfinished += chunk[end:]
-        if unfinished:
+                unfinished = b"\n"
+            if len(unfinished) <= MAX_LINE + 2:
+                unfinished += chunk[end : end + MAX_LINE + 2]
+        if len(unfinished) > 1:
             yield unfinished
 
     def _numbered(self, block: bytes) -> pl.DataFrame:
@@ -86,8 +89,7 @@ class Lines:
                     "If names look wrong, give the encoding (--encoding)."
                 )
             block = text.replace("\ufeff", "").encode()
-        # The line in front keeps Polars from taking the block's first bytes for those of an archive.
-        lines = pl.read_lines(b"\n" + block, name="text", row_index_name="line", row_index_offset=self.ledger.read)[1:]
+        lines = pl.read_lines(block, name="text", row_index_name="line", row_index_offset=self.ledger.read)[1:]
         self.ledger += Ledger(lines.height, lines.height)
         too_long = lines["text"].str.len_bytes() > MAX_LINE
         blank = lines["text"].str.contains(r"^[\s\x00\x1a]*$")

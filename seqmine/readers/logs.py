@@ -1,7 +1,7 @@
 """Access logs as rows of events, whatever their layout."""
 
 from collections import deque
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from concurrent.futures import Future
 from dataclasses import dataclass, field
 
@@ -10,7 +10,7 @@ import polars as pl
 from seqmine import jobs
 from seqmine.ledger import Dropped, Ledger
 from seqmine.readers.columns import each_distinct, new_dictionary
-from seqmine.readers.fields import clients, sites, split_request, split_urls, unless_dash
+from seqmine.readers.fields import clients, sites, split_requests, split_urls, unless_dash
 from seqmine.readers.layouts import Layout, w3c, with_w3c_fields
 from seqmine.readers.lines import HEADER, UNREADABLE, Lines, dropped
 from seqmine.readers.times import log_times
@@ -19,9 +19,10 @@ NO_REQUEST = "No HTTP request"
 
 
 @dataclass(frozen=True)
-class Dictionaries:
-    """The codes that all files of one import share. Addresses have their own, which are thrown away."""
+class Storage:
+    """How the files of one import hold their texts. Addresses have codes of their own, which are thrown away."""
 
+    keeps_queries: bool = True  # they can take more memory than all the rest
     texts: pl.Categorical = field(default_factory=new_dictionary)
     addresses: pl.Categorical = field(default_factory=new_dictionary)
 
@@ -41,16 +42,16 @@ Parsed = tuple[pl.DataFrame, list[Dropped]]
 
 def fits(layout: Layout, sample: pl.DataFrame) -> bool:
     """Whether some of these lines are requests in this layout."""
-    rows, lost = _parsed(sample, layout, "", Dictionaries())
+    rows, lost = _parsed(sample, layout, "", Storage())
     return rows.height > 0 or any(each.lines for each in lost if each.reason == NO_REQUEST)
 
 
-def read_log(lines: Lines, layout: Layout, dictionaries: Dictionaries) -> Part:
+def read_log(lines: Lines, layout: Layout, storage: Storage) -> Part:
     """Blocks are parsed on all cores while the next ones are unpacked; only a few are held at a time."""
     results: list[Parsed] = []
     running: deque[Future[Parsed]] = deque()
     for block in _with_directives(lines) if layout is w3c else lines:
-        running.append(jobs.pool.submit(_parsed, block, layout, lines.name, dictionaries))
+        running.append(jobs.pool.submit(_parsed, block, layout, lines.name, storage))
         if len(running) > jobs.CORES:
             results.append(running.popleft().result())
     results.extend(future.result() for future in running)
@@ -66,12 +67,12 @@ def _with_directives(lines: Lines) -> Iterator[pl.DataFrame]:
         yield block
 
 
-def _parsed(lines: pl.DataFrame, layout: Layout, name: str, dictionaries: Dictionaries) -> Parsed:
+def _parsed(lines: pl.DataFrame, layout: Layout, name: str, storage: Storage) -> Parsed:
     is_comment = lines["text"].str.starts_with("#")
     lost = [dropped(HEADER, name, lines.filter(is_comment))]
     lines = lines.filter(~is_comment)
     fields = layout(lines) if lines.height else pl.DataFrame()
-    rows = _requests(fields, lines, dictionaries)
+    rows = _requests(fields, lines, storage)
 
     has_status = rows["status"].is_between(100, 999) if "status" in rows.columns else pl.lit(True)
     is_request = pl.col("page").is_not_null()
@@ -88,33 +89,37 @@ def _parsed(lines: pl.DataFrame, layout: Layout, name: str, dictionaries: Dictio
     return rows, lost
 
 
-def _requests(fields: pl.DataFrame, lines: pl.DataFrame, dictionaries: Dictionaries) -> pl.DataFrame:
+def _requests(fields: pl.DataFrame, lines: pl.DataFrame, storage: Storage) -> pl.DataFrame:
     """Text fields as typed columns."""
     blank = lines["text"].clear(lines.height)
     columns = {"client": blank, "time": blank, "url": blank} | fields.to_dict()
     if "request" in columns:
         # The request line is what the browser sent; a URL field beside it may have been rewritten.
-        for name, sent in fields.select(**split_request(pl.col("request"))).to_dict().items():
+        for name, sent in split_requests(columns["request"]).to_dict().items():
             columns[name] = sent.fill_null(columns[name]) if name in fields.columns else sent
-        if "url" not in fields.columns:  # some formats call the URL alone the request
-            is_url = columns["request"].str.starts_with("/")
-            if is_url.any():
-                columns["url"] = columns["request"].zip_with(is_url, columns["url"])
-                columns["method"] = fields.get_column("method", default=blank).zip_with(is_url, columns["method"])
     for name, part in split_urls(columns["url"]).to_dict().items():
-        columns[name] = part.fill_null(columns[name].str.strip_prefix("?")) if name in fields.columns else part
-    if "referrer" in columns:
-        columns["referrer"] = each_distinct(columns["referrer"], lambda urls: sites(urls).cast(dictionaries.texts))
-    texts = [name for name in ("query", "host", "method", "agent") if name in columns]
-    return pl.select(
-        lines["line"],
-        clients(pl.DataFrame({n: columns[n] for n in ("forwarded", "client") if n in columns}), dictionaries.addresses),
-        *(unless_dash(columns[name]).cast(dictionaries.texts).alias(name) for name in texts),
-        *([columns["referrer"]] if "referrer" in columns else []),
-        *([columns["status"].cast(pl.UInt16, strict=False)] if "status" in columns else []),
-        page=pl.when(columns["page"].str.starts_with("/") | (columns["page"] == "*"))
-        .then(columns["page"])
-        .cast(dictionaries.texts),
-        time=log_times(columns["time"]),
-        is_url=True,
+        columns[name] = (
+            part.fill_null(columns[name].cast(pl.String).str.strip_prefix("?")) if name in fields.columns else part
+        )
+
+    def coded(name: str, tidy: Callable[[pl.Series], pl.Series]) -> pl.Series:
+        return each_distinct(columns[name], lambda texts: tidy(texts).cast(storage.texts)).alias(name)
+
+    return pl.DataFrame(
+        [
+            lines["line"],
+            clients(columns, storage.addresses),
+            log_times(columns["time"]).alias("time"),
+            pl.repeat(True, lines.height, eager=True).alias("is_url"),
+            *([columns["query"]] if storage.keeps_queries else []),
+            *(coded(name, tidy) for name, tidy in _TIDY.items() if name in columns),
+            *([columns["status"].cast(pl.UInt16, strict=False)] if "status" in columns else []),
+        ]
     )
+
+
+def _paths(texts: pl.Series) -> pl.Series:
+    return texts.set(~(texts.str.starts_with("/") | (texts == "*")).fill_null(False), None)
+
+
+_TIDY = {"page": _paths, "host": unless_dash, "method": unless_dash, "agent": unless_dash, "referrer": sites}

@@ -18,7 +18,7 @@ from seqmine.readers.grids import Grid
 from seqmine.readers.layouts import LAYOUTS, LOOKS_LIKE_A_REQUEST, Layout
 from seqmine.readers.lines import BLANK, HEADER, Lines
 from seqmine.readers.log_formats import custom_layout
-from seqmine.readers.logs import Dictionaries, Part, fits, read_log
+from seqmine.readers.logs import Part, Storage, fits, read_log
 from seqmine.readers.records import json_fields, keys_of, parsed
 from seqmine.readers.roles import ROLES, known_names
 from seqmine.readers.sequence_lines import could_be_sequences, is_marked_as_sequences, read_sequence_lines
@@ -39,22 +39,24 @@ class SequenceFile:
     is_spmf: bool | None = None
 
 
-def read_any(sources: list[Source], options: ReadOptions, expect_sequences: bool = False) -> Events | Sequences:
-    dictionaries = Dictionaries()
+def read_any(
+    sources: list[Source], options: ReadOptions, *, expect_sequences: bool = False, keep_queries: bool = True
+) -> Events | Sequences:
+    storage = Storage(keep_queries)
     parts: list[Part | Items] = []
     skipped: list[Part | Items] = []
     notes: list[str] = []
     first_with: dict[bytes, str] = {}
     for source in sources:
         if is_frame(source):
-            part = read_table(grids.from_frame(name_of(source), source), options, dictionaries)
+            part = read_table(grids.from_frame(name_of(source), source), options, storage)
             (parts if part.rows.height else skipped).append(part)
             continue
         for content in contents(source):
             is_alone = len(sources) == 1 and content.label == name_of(source)
             fingerprint = None if is_alone else content.fingerprint()
             with _naming(content.label):
-                found = _read(_recognised(content, options, expect_sequences), options, dictionaries)
+                found = _read(_recognised(content, options, expect_sequences), options, storage)
             digest = fingerprint.digest() if fingerprint else b""
             if not found.rows.height:
                 skipped.append(found)
@@ -107,14 +109,14 @@ def _nothing_in(part: Part | Items) -> str:
     return f"{part.name} has no line that can be used. {worst.reason}: {worst.lines:,} of {part.ledger.read:,}{example}"
 
 
-def _read(found: Log | SequenceFile | Grid | Lines, options: ReadOptions, dictionaries: Dictionaries) -> Part | Items:
+def _read(found: Log | SequenceFile | Grid | Lines, options: ReadOptions, storage: Storage) -> Part | Items:
     match found:
         case Log():
-            return read_log(found.lines, found.layout, dictionaries)
+            return read_log(found.lines, found.layout, storage)
         case SequenceFile():
             return read_sequence_lines(found.lines, found.is_spmf)
         case Grid():
-            return read_table(found, options, dictionaries)
+            return read_table(found, options, storage)
     return Part(found.name, pl.DataFrame(), found.ledger)
 
 

@@ -6,7 +6,7 @@ import numpy as np
 import polars as pl
 
 from seqmine.readers.assembly import Items
-from seqmine.readers.columns import each_distinct, share
+from seqmine.readers.columns import each_distinct, new_dictionary, share
 from seqmine.readers.lines import HEADER, UNREADABLE, Lines, dropped
 
 _COMMENT = r"^\s*[#%@]"
@@ -67,10 +67,12 @@ def _separator(sample: pl.Series) -> str:
 
 
 def _words(text: pl.DataFrame, separator: str) -> pl.DataFrame:
-    line = pl.col("text").str.replace_all("\t", " ", literal=True) if separator == " " else pl.col("text")
-    words = text.select("line", name=line.str.strip_chars().str.split(separator)).explode("name")
-    names = each_distinct(words["name"], lambda names: names.str.strip_chars().replace("", None))
-    return words.with_columns(names).drop_nulls("name")
+    line, name = pl.col("text"), pl.col("name")
+    if text["text"].str.contains(r"[^\S ]").any() and separator == " ":
+        line = line.str.replace_all(r"\s", " ")
+    words = text.lazy().select("line", name=line.str.split(separator)).explode("name")
+    words = words if separator == " " else words.with_columns(name.str.strip_chars())
+    return words.filter(name != "").with_columns(name.cast(new_dictionary())).collect(engine="streaming")
 
 
 def _spmf_items(text: pl.DataFrame) -> pl.DataFrame:

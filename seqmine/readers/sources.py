@@ -23,7 +23,7 @@ MAX_UNPACKED = 20 * 2**30
 # Logs shrink 10 to 50 times. An archive that keeps far above that would fill the memory long before MAX_UNPACKED.
 MAX_RATIO, RATIO_APPLIES_FROM = 200, 2**29
 MAX_NESTING, MAX_MEMBERS = 4, 100_000
-CHUNK = 2**22
+CHUNK = 2**23
 
 _COMPRESSED = (b"\x1f\x8b", b"BZh", b"\xfd7zXZ\x00", b"\x28\xb5\x2f\xfd")
 ZIP = b"PK\x03\x04"

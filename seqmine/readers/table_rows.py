@@ -9,9 +9,9 @@ from seqmine.errors import InputError
 from seqmine.options.reading import ReadOptions
 from seqmine.readers.addresses import ADDRESS, MASK, are_addresses
 from seqmine.readers.columns import each_distinct, plain_name, share
-from seqmine.readers.fields import DOMAIN, FIELD_NAMES, clients, fields_among, sites, split_request, split_urls
+from seqmine.readers.fields import DOMAIN, FIELD_NAMES, clients, fields_among, sites, split_requests, split_urls
 from seqmine.readers.grids import Grid
-from seqmine.readers.logs import Dictionaries, Part
+from seqmine.readers.logs import Part, Storage
 from seqmine.readers.numbers import look_like_numbers, read_numbers
 from seqmine.readers.roles import ROLES, Roles, find_roles, listing
 from seqmine.readers.times import column_times
@@ -23,7 +23,7 @@ _OWN_EXPORT = ["session", "user", "step", "time", "page", "seconds"]
 _ADDRESS_NAMES = {*FIELD_NAMES["client"], *FIELD_NAMES["forwarded"], "useripaddress"} - {"client", "remote"}
 
 
-def read_table(grid: Grid, options: ReadOptions, dictionaries: Dictionaries) -> Part:
+def read_table(grid: Grid, options: ReadOptions, storage: Storage) -> Part:
     if grid.cells.is_empty():
         return Part(grid.name, pl.DataFrame(), grid.ledger)
     roles = find_roles(grid.cells, options, grid.name)
@@ -50,9 +50,9 @@ def read_table(grid: Grid, options: ReadOptions, dictionaries: Dictionaries) -> 
         rows = rows.with_columns(joins=pl.all_horizontal(same))
     requests = {} if is_own else _request_columns(grid.cells, rows["page"])
     rows = _with_pages(rows, grid.cells, requests, as_typed=is_own)
-    rows = _with_values(_with_visitors(rows, grid.cells, roles, dictionaries))
+    rows = _with_values(_with_visitors(rows, grid.cells, roles, storage))
     rows = rows.with_columns(
-        pl.col(pl.String, pl.Categorical).exclude("client").cast(pl.String).cast(dictionaries.texts)
+        pl.col(pl.String, pl.Categorical).exclude("client", "query").cast(pl.String).cast(storage.texts)
     )
 
     used = {roles.date, *(roles[role] for role in ROLES[:5]), *requests.values(), *(_OWN_EXPORT if is_own else ())}
@@ -148,8 +148,8 @@ def _with_pages(rows: pl.DataFrame, cells: pl.DataFrame, requests: dict[str, str
     if requests:
         rows = rows.with_columns(pl.col("status").cast(pl.UInt16, strict=False))
         if share(rows["page"].str.contains("^[A-Z]+ ")) > 0.5:
-            sent = split_request(pl.col("page"))
-            rows = rows.with_columns(method=sent["method"], page=pl.coalesce(sent["url"], "page"))
+            sent = split_requests(rows["page"])
+            rows = rows.with_columns(method=sent["method"], page=sent["url"].fill_null(rows["page"]))
         if "referrer" in requests:
             rows = rows.with_columns(each_distinct(rows["referrer"], sites))
     is_url = rows["page"].str.contains(_URL)
@@ -159,7 +159,7 @@ def _with_pages(rows: pl.DataFrame, cells: pl.DataFrame, requests: dict[str, str
     return rows.with_columns(*urls.drop("page"), page=urls["page"].fill_null(rows["page"]), is_url=is_url)
 
 
-def _with_visitors(rows: pl.DataFrame, cells: pl.DataFrame, roles: Roles, dictionaries: Dictionaries) -> pl.DataFrame:
+def _with_visitors(rows: pl.DataFrame, cells: pl.DataFrame, roles: Roles, storage: Storage) -> pl.DataFrame:
     """Ids that are client addresses give way to numbers."""
     if roles["session"] and are_addresses(rows["session"]).any():
         rows = rows.with_columns(pl.col("session").rank("dense").cast(pl.String))
@@ -170,9 +170,9 @@ def _with_visitors(rows: pl.DataFrame, cells: pl.DataFrame, roles: Roles, dictio
         numbered = pl.format("visitor {}", pl.when(is_address).then("user").rank("dense"))
         return rows.with_columns(user=pl.coalesce(numbered, "user")) if is_address.any() else rows
     found = {field: cells[names[0]] for field, names in fields_among(cells.columns).items()}
-    fields = pl.DataFrame({"client": rows["user"], **{name: found[name] for name in ["forwarded"] if name in found}})
+    fields = found | {"client": rows["user"]}
     agents = [found["agent"].alias("agent")] if "agent" in found else []
-    return rows.drop("user").with_columns(clients(fields, dictionaries.addresses), *agents)
+    return rows.drop("user").with_columns(clients(fields, storage.addresses), *agents)
 
 
 def _with_values(rows: pl.DataFrame) -> pl.DataFrame:
