@@ -1,0 +1,131 @@
+"""The readable part of a result: its best branches, and the rows that match a search."""
+
+from dataclasses import dataclass
+
+import networkx as nx
+import numpy as np
+import polars as pl
+
+from seqmine.patterns import SAME_STEP, Patterns, Steps
+from seqmine.sequences import Array
+from seqmine.tree import Tree
+
+ROOT = -1
+
+
+@dataclass(frozen=True)
+class More:
+    """The results below a node that are not drawn."""
+
+    parent: int
+
+
+@dataclass(frozen=True)
+class Link:
+    """How one step of a pattern follows another."""
+
+    words: str
+    arrow: str
+    direct: bool
+
+    @staticmethod
+    def at(max_gap: int | None) -> "Link":
+        if max_gap == 1:
+            return Link("directly followed by", "→", direct=True)
+        words = "later followed by" if max_gap is None else f"followed within {max_gap:,} steps by"
+        return Link(words, "…→", direct=False)
+
+    @staticmethod
+    def of(found: Patterns) -> "Link":
+        return Link.at(found.settings.get("max_gap"))
+
+
+def _inherited(tree: Tree, marked: Array) -> Array:
+    """Whether each node, or one of its prefixes, is marked."""
+    marked = marked.copy()
+    for level in list(tree.levels())[1:]:
+        marked[level] |= marked[tree.parent[level]]
+    return marked
+
+
+def _results_below(tree: Tree, rows: Array) -> Array:
+    """How many of these rows each node is a prefix of, itself included."""
+    counts = np.bincount(rows, minlength=len(tree))
+    for level in list(tree.levels())[:0:-1]:
+        np.add.at(counts, tree.parent[level], counts[level])
+    return counts
+
+
+def rows_of(found: Patterns, cluster: int | None = None) -> Array:
+    """The results, or those of one cluster."""
+    return found.rows if cluster is None else found.rows[found.tree.columns["cluster"][found.rows] == cluster]
+
+
+def fold(found: Patterns, paths: int = 15, focus: int | None = None, cluster: int | None = None) -> nx.DiGraph:
+    """The best `paths` results at or below `focus` as a tree from `ROOT`, best branch first.
+
+    Every node says how many `results` lie at or below it. The rest hang from their nearest drawn prefix as `More`.
+    """
+    tree, rows = found.tree, rows_of(found, cluster)
+    if focus is not None:
+        rows = rows[_inherited(tree, np.arange(len(tree)) == focus)[rows]]
+    below = _results_below(tree, rows)
+    drawn = list(dict.fromkeys(tree.paths(rows[:paths])[1].tolist()))
+    results = set(rows[np.isin(rows, drawn)].tolist())
+
+    outline = nx.DiGraph()
+    outline.add_node(ROOT, results=len(rows), result=False)
+    for node in drawn:
+        outline.add_node(node, results=int(below[node]), result=node in results)
+        outline.add_edge(max(int(tree.parent[node]), ROOT), node)
+    for node, facts in list(outline.nodes.items()):
+        shown = facts["result"] + sum(outline.nodes[child]["results"] for child in outline[node])
+        if facts["results"] > shown:
+            outline.add_node(More(node), results=facts["results"] - shown, result=False)
+            outline.add_edge(node, More(node))
+    return outline
+
+
+def search(
+    found: Patterns,
+    words: str = "",
+    lengths: tuple[int, ...] = (),
+    order: str | None = None,
+    ascending: bool = False,
+    cluster: int | None = None,
+) -> Array:
+    """The results of these lengths in which each word is part of some page's name, sorted by a column."""
+    tree, rows = found.tree, rows_of(found, cluster)
+    names = found.sequences.name_column.str.to_lowercase()
+    for word in words.lower().split():
+        rows = rows[_inherited(tree, names.str.contains(word, literal=True).to_numpy()[tree.item])[rows]]
+    if lengths:
+        rows = rows[np.isin(tree.length[rows], lengths)]
+    if order is None:
+        return rows[::-1] if ascending else rows
+    figures = (tree.length if order == "length" else tree.columns[order])[rows].astype(np.float64)
+    return rows[np.argsort(figures if ascending else -figures, kind="stable")]
+
+
+def readable(found: Patterns, nodes: Array) -> pl.DataFrame:
+    """These patterns for the eye: arrows that say how steps follow, and each count beside its denominator."""
+    table = found.to_polars(nodes, steps=True)
+    path = pl.col("steps").list.eval(pl.element().list.join(SAME_STEP)).list.join(f" {Link.of(found).arrow} ")
+    total = (pl.col("count") / pl.col("support")).round().cast(pl.Int64, strict=False)
+    table = table.with_columns(pattern=path).drop("steps")
+    return table.insert_column(table.columns.index("count") + 1, total.alias("out_of"))
+
+
+def node_of(found: Patterns, steps: Steps, cluster: int | None = None) -> int | None:
+    """The node of this pattern, if it is a result or the start of one."""
+    tree, node = found.tree, None
+    candidates = (tree.parent < 0) & (cluster is None or tree.columns["cluster"] == cluster)
+    for step in steps:
+        for place, name in enumerate(step):
+            item = found.sequences.codes.get(name, -1)
+            matches = np.flatnonzero(candidates & (tree.item == item) & (tree.joins == (place > 0)))
+            if not len(matches):
+                return None
+            node = int(matches[0])
+            candidates = tree.parent == node
+    return node

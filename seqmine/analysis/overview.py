@@ -1,0 +1,171 @@
+"""What the sessions look like before any mining."""
+
+from collections.abc import Iterator
+
+import numpy as np
+import polars as pl
+
+from seqmine.errors import InputError
+from seqmine.sequences import Array, Sequences
+
+# Steps of a flow that are no page. They are negative, so no page can be taken for one.
+OTHER, EDGE = -1, -2
+
+
+def _ends(sessions: Sequences) -> tuple[Array, Array]:
+    """The first and last view of every session that has one."""
+    filled = sessions.lengths > 0
+    return sessions.offsets[:-1][filled], sessions.offsets[1:][filled] - 1
+
+
+def _tally(sessions: Sequences, items: Array, weights: Array | None = None) -> Array:
+    return np.bincount(items, weights, minlength=len(sessions.names))
+
+
+def _need_single_steps(sessions: Sequences) -> None:
+    if sessions.steps is not None:
+        raise InputError("A step of this data can hold several items, so there is no single next page to draw.")
+
+
+def headline(sessions: Sequences) -> dict[str, int]:
+    """Sessions, visitors where known, views and distinct pages."""
+    return {
+        "sessions": len(sessions),
+        **({} if sessions.user_ids is None else {"visitors": sessions.user_ids.n_unique()}),
+        "views": len(sessions.items),
+        "pages": int(np.count_nonzero(_tally(sessions, sessions.items))),
+    }
+
+
+def period(sessions: Sequences) -> str | None:
+    """The first and last day, in UTC."""
+    if sessions.times is None or not len(sessions.times):
+        return None
+    days = np.array([sessions.times.min(), sessions.times.max()]).astype("datetime64[us]").astype("datetime64[D]")
+    return " to ".join(dict.fromkeys(map(str, days)))
+
+
+def pages(sessions: Sequences) -> pl.DataFrame:
+    """Each page's views, mean seconds, entries and exits; most viewed first."""
+    first, last = _ends(sessions)
+    timed = sessions.seconds is not None
+    seconds = pl.Series(_tally(sessions, sessions.items, sessions.seconds)) if timed else pl.lit(None, pl.Float64)
+    return (
+        pl.DataFrame({"page": sessions.name_column, "views": _tally(sessions, sessions.items)})
+        .with_columns(
+            mean_seconds=seconds / pl.col("views"),
+            entries=pl.Series(_tally(sessions, sessions.items[first])),
+            exits=pl.Series(_tally(sessions, sessions.items[last])),
+        )
+        .filter(pl.col("views") > 0)
+        .sort("views", descending=True, maintain_order=True)
+    )
+
+
+def lengths(sessions: Sequences, longest: int = 30) -> pl.DataFrame:
+    """How many sessions have each number of views. The row of `longest` takes in all longer ones."""
+    counts = np.bincount(np.minimum(sessions.lengths, longest))[1:]
+    labels = [f"{views}+" if views == longest else str(views) for views in range(1, len(counts) + 1)]
+    return pl.DataFrame({"views": labels, "sessions": counts})
+
+
+def gaps(sessions: Sequences) -> pl.DataFrame:
+    """Seconds between one visitor's consecutive views, within sessions and across them, in bins of equal ratio.
+
+    The first bin takes in everything under a second.
+    """
+    if sessions.times is None:
+        raise InputError("This data has no clock, so there are no gaps to measure.")
+    users, times = sessions.users[sessions.owners], sessions.times
+    views = pl.DataFrame({"user": users, "time": times}).sort("user", "time")
+    seconds = views.select(pl.col("time").diff().filter(pl.col("user").diff() == 0) / 1e6).to_series().to_numpy()
+    counts = np.bincount((2 * np.log2(np.maximum(seconds, 1))).astype(np.int64))
+    edges = 2 ** (np.arange(len(counts) + 1) / 2)
+    return pl.DataFrame({"from_seconds": edges[:-1], "to_seconds": edges[1:], "gaps": counts})
+
+
+def _anchors(sessions: Sequences, page: str | None, backward: bool) -> Array:
+    """The view that each session's flow is counted from: its first of this page, or else one of its ends."""
+    if page is None:
+        return _ends(sessions)[backward]
+    views = np.flatnonzero(sessions.items == sessions.encode([page])[0])
+    anchors: Array = views[np.diff(sessions.owners[views], prepend=-1) > 0]
+    return anchors
+
+
+def _busiest(items: Array, width: int) -> Array:
+    """These items, with all but the `width` most common pages turned into `OTHER`."""
+    kept = np.argsort(-np.bincount(items[items >= 0]), kind="stable")[:width]
+    return np.where((items == EDGE) | np.isin(items, kept), items, OTHER)
+
+
+def _moves(sessions: Sequences, views: Array, direction: int, depth: int, width: int) -> Iterator[pl.DataFrame]:
+    here = _busiest(sessions.items[views], width)
+    for step in range(depth):
+        owners, views = sessions.owners[views], views + direction
+        inside = (views >= sessions.offsets[owners]) & (views < sessions.offsets[owners + 1])
+        there = _busiest(np.where(inside, sessions.items.take(views, mode="clip"), EDGE), width)
+        yield pl.DataFrame({"near": here, "far": there}).with_columns(step=pl.lit(step))
+        views, here = views[inside], there[inside]
+
+
+def flows(
+    sessions: Sequences, page: str | None = None, backward: bool = False, depth: int = 3, width: int = 6
+) -> pl.DataFrame:
+    """Where sessions go from their first view of a page, or how they came to it, one step at a time.
+
+    A row counts the sessions that are at `near`, `step` steps from the page, and at `far` one step further away. Both
+    are page codes, `OTHER` for the less visited pages, or `EDGE` where the session ends or, going backward, begins.
+    """
+    _need_single_steps(sessions)
+    moves = pl.concat(_moves(sessions, _anchors(sessions, page, backward), -1 if backward else 1, depth, width))
+    return moves.group_by("step", "near", "far").len("sessions").sort("step", "near", "far")
+
+
+def transitions(sessions: Sequences) -> pl.DataFrame:
+    """How often each page is directly followed by each other page, and the share of its views that is; most first."""
+    _need_single_steps(sessions)
+    views = pl.DataFrame({"source": sessions.items, "session": sessions.owners})
+    counted = (
+        views.with_columns(target=pl.col("source").shift(-1))
+        .filter(pl.col("session") == pl.col("session").shift(-1), pl.col("source") != pl.col("target"))
+        .group_by("source", "target")
+        .len("moves")
+        .sort("moves", "source", "target", descending=[True, False, False])
+    )
+    return counted.with_columns(
+        source=sessions.name_column.gather(counted["source"]),
+        target=sessions.name_column.gather(counted["target"]),
+        share=counted["moves"] / _tally(sessions, sessions.items)[counted["source"].to_numpy()],
+    )
+
+
+def busiest_moves(moves: pl.DataFrame, pages: int) -> pl.DataFrame:
+    """The most common transitions among the pages that the most common ones touch: up to three for each page."""
+    busiest = moves.select(pl.concat_list("source", "target").explode().unique(maintain_order=True).head(pages))
+    among = pl.col("source", "target").is_in(busiest.to_series().implode())
+    return moves.filter(pl.all_horizontal(among)).head(3 * pages)
+
+
+def find_sessions(sessions: Sequences, text: str = "") -> Array:
+    """The sessions whose id or user is this text, or with a page whose name holds it."""
+    if not (text := text.strip()):
+        return np.arange(len(sessions))
+    named = sessions.name_column.str.to_lowercase().str.contains(text.lower(), literal=True).to_numpy()
+    found = np.bincount(sessions.owners[named[sessions.items]], minlength=len(sessions)) > 0
+    numbers = pl.Series(np.arange(1, len(sessions) + 1))
+    for ids in (numbers if sessions.session_ids is None else sessions.session_ids, sessions.user_ids):
+        if ids is not None:
+            found |= (ids.cast(pl.String) == text).to_numpy()
+    return np.flatnonzero(found)
+
+
+def session_table(sessions: Sequences, chosen: Array, pages_shown: int = 8) -> pl.DataFrame:
+    """One row for each chosen session: who, when, how long, its first pages and its attributes."""
+    start = sessions.take(chosen, np.minimum(sessions.lengths[chosen], pages_shown))
+    views = start.to_polars().with_columns(row=pl.Series(start.owners))
+    table = views.group_by("row", maintain_order=True).agg(
+        pl.col("session", "user").first(), start=pl.col("time").first(), first_pages=pl.col("page")
+    )
+    table = table.drop("row").insert_column(3, pl.Series("views", sessions.lengths[chosen]))
+    return table.hstack(start.attributes.drop(table.columns, strict=False))

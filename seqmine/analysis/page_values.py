@@ -1,0 +1,81 @@
+"""The table of page values: showing it, filling it and checking edits to it."""
+
+import math
+from collections.abc import Callable, Mapping
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from seqmine.analysis import overview
+from seqmine.errors import InputError
+from seqmine.sequences import Array, Sequences
+
+Values = Mapping[str, float]
+
+
+def value_table(sessions: Sequences, values: Values, default: float, view_utilities: Array) -> pl.DataFrame:
+    """Each page's value beside its views, its mean seconds and the utility that all its views add up to."""
+    totals = np.bincount(sessions.items, view_utilities, minlength=len(sessions.names))
+    worth = pl.DataFrame({"page": sessions.name_column, "utility": totals})
+    return (
+        overview.pages(sessions)
+        .join(worth, on="page", maintain_order="left")
+        .join(as_frame(values), on="page", how="left", maintain_order="left")
+        .select("page", pl.col("value").fill_null(default), "views", "mean_seconds", "utility")
+    )
+
+
+def as_frame(values: Values) -> pl.DataFrame:
+    return pl.DataFrame(
+        {"page": list(values), "value": list(values.values())}, schema={"page": pl.String, "value": pl.Float64}
+    )
+
+
+def searched(table: pl.DataFrame, text: str, order: str) -> pl.DataFrame:
+    """The pages whose name holds this text; by name, or by a figure with the highest first."""
+    named = pl.col("page").str.to_lowercase().str.contains(text.strip().lower(), literal=True)
+    return table.filter(named).sort(order, descending=order != "page", maintain_order=True)
+
+
+def checked(edits: Mapping[str, Any]) -> dict[str, float]:
+    """These edits as numbers. A blank or anything else is refused, naming its page."""
+    for page, value in edits.items():
+        if not isinstance(value, int | float) or not math.isfinite(value):
+            raise InputError(f"The value of {page} must be a number, so it was left as it was.")
+    return {page: float(value) for page, value in edits.items()}
+
+
+def unmatched(sessions: Sequences, values: Values) -> pl.DataFrame:
+    """The rows of the table that name no page in the data."""
+    return as_frame({page: value for page, value in values.items() if page not in sessions.codes})
+
+
+def _by_page(pages: pl.Series, values: pl.Series) -> dict[str, float]:
+    table = pl.DataFrame({"page": pages, "value": values.cast(pl.Float64)})
+    return dict(table.filter(pl.col("value").is_finite()).with_columns(pl.col("value").round(2)).iter_rows())
+
+
+def _mean_time(sessions: Sequences) -> dict[str, float]:
+    pages = overview.pages(sessions)
+    return _by_page(pages["page"], pages["mean_seconds"])
+
+
+def _rarity(sessions: Sequences) -> dict[str, float]:
+    """1 for the most viewed page, and 1 more for each halving of the views."""
+    pages = overview.pages(sessions)
+    return _by_page(pages["page"], pages.select(1 + (pl.max("views") / pl.col("views")).log(2)).to_series())
+
+
+def presets(sessions: Sequences) -> dict[str, Callable[[], dict[str, float]]]:
+    """The ways to fill the whole table that this data allows, by name."""
+    columns = {
+        f"Mean of column {column.name}": lambda column=column: _by_page(sessions.name_column, column)
+        for column in sessions.page_attributes
+    }
+    return {
+        "Equal: every page 1": lambda: dict.fromkeys(sessions.names, 1.0),
+        **({} if sessions.seconds is None else {"Mean time: seconds on the page": lambda: _mean_time(sessions)}),
+        "Rarity: 1 more for each halving of views": lambda: _rarity(sessions),
+        **columns,
+    }

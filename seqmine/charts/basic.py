@@ -1,0 +1,140 @@
+"""Bars, lines and heat maps of a frame."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import polars as pl
+
+from seqmine.charts.style import BLUE, RED, Figure, Trace, figure, label, number, title_of
+from seqmine.sequences import Array
+
+ROW_HEIGHT = 26
+
+
+def named_axis(names: Sequence[object], width: int) -> dict[str, Any]:
+    """Numbered ticks, since Plotly would merge names that are equal once shortened, and take some for dates."""
+    return {"tickvals": list(range(len(names))), "ticktext": [label(name, width) for name in names], "showgrid": False}
+
+
+def ranking(names: Sequence[str], values: Sequence[float], texts: Sequence[str] = (), width: int = 36) -> Figure:
+    """One bar a name, from the top down, with its figure written beside it. A negative one has another colour."""
+    texts = texts or [number(value) for value in values]
+    bars = {
+        "type": "bar",
+        "orientation": "h",
+        "x": [abs(value) for value in values],
+        "text": list(texts),
+        "textposition": "auto",
+        "textangle": 0,
+        "constraintext": "none",
+        "insidetextfont": {"color": "white"},
+        "cliponaxis": False,
+        "hovertext": [f"{label(name)}<br>{text}" for name, text in zip(names, texts, strict=True)],
+        "hoverinfo": "text",
+        "marker": {"color": [BLUE if value >= 0 else RED for value in values]},
+    }
+    yaxis = named_axis(names, width) | {"autorange": "reversed"}
+    return figure([bars], ROW_HEIGHT * len(names) + 24, xaxis={"visible": False}, yaxis=yaxis)
+
+
+def shares(names: Sequence[str], counts: Sequence[int], total: int) -> Figure:
+    """A ranking of counts, each with the total it is a share of."""
+    return ranking(names, counts, [f"{count:,} of {total:,} ({count / total:.1%})" for count in counts])
+
+
+def stacked(names: Sequence[str], parts: Mapping[str, Sequence[float]]) -> Figure:
+    """One bar a name, from the top down, split into the parts that it adds up."""
+    bars = [
+        {
+            "type": "bar",
+            "orientation": "h",
+            "name": label(title, 40),
+            "x": list(values),
+            "hovertext": [
+                f"{label(name)}<br>{label(title)}: {number(value)}" for name, value in zip(names, values, strict=True)
+            ],
+            "hoverinfo": "text",
+        }
+        for title, values in parts.items()
+    ]
+    yaxis = named_axis(names, 80) | {"autorange": "reversed"}
+    return figure(bars, ROW_HEIGHT * len(names) + 80, barmode="relative", showlegend=True, yaxis=yaxis)
+
+
+def _series(table: pl.DataFrame, by: str | None) -> list[tuple[str, pl.DataFrame]]:
+    if by is None:
+        return [("", table)]
+    return [(label(name, 40), part) for (name,), part in table.group_by(by, maintain_order=True)]
+
+
+def _spread(part: pl.DataFrame, column: str) -> Trace:
+    """Error bars, where the frame gives the column's standard deviation."""
+    spread = part.get_column(f"{column}_sd", default=None)
+    return {"array": spread.to_list(), "thickness": 1} if spread is not None and spread.fill_nan(0).sum() else {}
+
+
+def columns(table: pl.DataFrame, x: str, y: str, by: str | None = None, style: str = ",", height: int = 260) -> Figure:
+    """Upright bars over categories, a colour for each value of `by`."""
+    bars = [
+        {
+            "type": "bar",
+            "name": name,
+            "x": [label(each, 30) for each in part[x]],
+            "y": part[y].to_list(),
+            "error_y": _spread(part, y),
+            "texttemplate": f"%{{y:{style}}}" if len(table) <= 12 else "",
+            "textposition": "outside",
+            "constraintext": "none",
+            "cliponaxis": False,
+        }
+        for name, part in _series(table, by)
+    ]
+    xaxis = {"type": "category", "title": None if by else title_of(x)}
+    yaxis = {"tickformat": style, "title": title_of(y)}
+    return figure(bars, height, xaxis=xaxis, yaxis=yaxis, margin={"l": 8, "r": 8, "t": 20, "b": 8})
+
+
+def lines(table: pl.DataFrame, x: str, y: str, by: str | None = None, style: str = "", log: str = "") -> Figure:
+    """A line for each value of `by`. `log` names the axes with a logarithmic scale."""
+    symbols = ["circle", "square", "diamond", "triangle-up", "x"]
+    traces = [
+        {
+            "type": "scatter",
+            "mode": "lines+markers" if len(part) <= 60 else "lines",
+            "name": name,
+            "x": part[x].to_list(),
+            "y": part[y].to_list(),
+            "error_y": _spread(part, y),
+            "marker": {"symbol": symbols[index % len(symbols)]},
+        }
+        for index, (name, part) in enumerate(_series(table.sort(x, maintain_order=True), by))
+    ]
+    scales = {axis: {"type": "log", "dtick": "D2"} if axis in log else {} for axis in "xy"}
+    return figure(
+        traces,
+        300,
+        showlegend=by is not None,
+        xaxis={"title": title_of(x), **scales["x"]},
+        yaxis={"title": title_of(y), "tickformat": style, "rangemode": "tozero", **scales["y"]},
+    )
+
+
+def heat_map(rows: Sequence[str], columns: Sequence[str], shares: Array) -> Figure:
+    """A grid of shares from 0 to 1."""
+    cells = {
+        "type": "heatmap",
+        "z": shares.tolist(),
+        "hovertext": [[f"{label(row)}<br>{label(column)}" for column in columns] for row in rows],
+        "hovertemplate": "%{hovertext}<br>%{z:.1%}<extra></extra>",
+        "colorscale": [[0, "rgba(43,140,203,0.06)"], [1, BLUE]],
+        "colorbar": {"tickformat": ".0%", "thickness": 12},
+        "zmin": 0,
+        "xgap": 1,
+        "ygap": 1,
+    }
+    return figure(
+        [cells],
+        ROW_HEIGHT * len(rows) + 190,
+        xaxis=named_axis(columns, 26) | {"side": "top", "tickangle": -45},
+        yaxis=named_axis(rows, 40) | {"autorange": "reversed"},
+    )

@@ -1,0 +1,216 @@
+"""A folded pattern tree, drawn left to right or as an icicle."""
+
+from dataclasses import dataclass
+from itertools import accumulate
+
+import networkx as nx
+import numpy as np
+
+from seqmine.analysis.outline import ROOT, Link, More, readable
+from seqmine.charts.style import (
+    FAINT,
+    GREY,
+    LOW_TO_HIGH,
+    Figure,
+    Trace,
+    columns_of,
+    figure,
+    label,
+    number,
+    shorten,
+    title_of,
+)
+from seqmine.patterns import Patterns
+
+Node = int | More
+
+# In pixels. The font is monospaced, so the room that a label needs is known here.
+FONT_SIZE, LETTER, ROW, GUTTER, PAGE_WIDTH = 12, 7.3, 30, 30, 910
+FEWEST_LETTERS, MOST_LETTERS = 12, 48
+
+
+@dataclass(frozen=True)
+class Place:
+    x: float
+    row: int
+    text: str
+
+
+def _name(found: Patterns, outline: nx.DiGraph, node: Node) -> str:
+    if isinstance(node, More):
+        return f"{outline.nodes[node]['results']:,} more"
+    return "+ " * int(found.tree.joins[node]) + " ".join(found.sequences.names[found.tree.item[node]].split())
+
+
+def layout(found: Patterns, outline: nx.DiGraph) -> tuple[dict[Node, Place], float]:
+    """Where each node goes, and the width that keeps all labels apart.
+
+    A node shares a row with its best child and every other child starts a row, so no two nodes share a cell.
+    """
+    levels = list(nx.bfs_layers(outline, ROOT))[1:]
+    needs = [max(columns_of(_name(found, outline, node)) for node in level) for level in levels]
+
+    def widths(letters: int) -> list[float]:
+        return [min(need, letters) * LETTER + GUTTER for need in needs]
+
+    fitting = (letters for letters in range(MOST_LETTERS, FEWEST_LETTERS, -1) if sum(widths(letters)) <= PAGE_WIDTH)
+    letters = next(fitting, FEWEST_LETTERS)
+    starts = [0.0, *accumulate(widths(letters))]
+    x = {node: start for level, start in zip(levels, starts, strict=False) for node in level}
+    places, row = {}, 0
+    for node in list(nx.dfs_preorder_nodes(outline, ROOT))[1:]:
+        places[node] = Place(x[node], row, shorten(_name(found, outline, node), letters))
+        row += not outline[node]
+    return places, starts[-1] + GUTTER
+
+
+def _hover_texts(found: Patterns, outline: nx.DiGraph) -> dict[Node, str]:
+    nodes = [node for node in outline if not isinstance(node, More) and node != ROOT]
+    texts: dict[Node, str] = {
+        node: f"{facts['results']:,} more results" for node, facts in outline.nodes.items() if isinstance(node, More)
+    }
+    lines: dict[Node, str] = {}
+    for node, row in zip(nodes, readable(found, np.array(nodes, dtype=np.int64)).iter_rows(named=True), strict=True):
+        (parent,) = outline.predecessors(node)
+        arrow = "" if found.tree.joins[node] else f"{Link.of(found).arrow} "
+        lines[node] = ("" if parent == ROOT else f"{lines[parent]}<br>{arrow}") + label(_name(found, outline, node))
+        figures = [f"{row['count']:,} of {row['out_of']:,} ({row['support']:.1%})"]
+        if found.measure not in ("count", "support"):
+            figures.append(f"{title_of(found.measure)} {number(row[found.measure])}")
+        if not outline.nodes[node]["result"]:
+            figures.append("Only the start of longer results")
+        texts[node] = "<br>".join([f"<b>{lines[node]}</b>", *figures])
+    return texts
+
+
+def _edges(found: Patterns, outline: nx.DiGraph, places: dict[Node, Place]) -> list[Trace]:
+    link = Link.of(found)
+    styles = {
+        link.words: {"color": GREY, "width": 2 if link.direct else 1.3, "dash": "solid" if link.direct else "5px,4px"},
+        "in the same step as": {"color": FAINT, "width": 6},
+        "folded": {"color": FAINT, "width": 1},
+    }
+    corners: dict[str, list[tuple[float | None, int | None]]] = {kind: [] for kind in styles}
+    for parent, start in places.items():
+        trunk = start.row
+        for child in outline[parent]:
+            end = places[child]
+            kind = "folded" if isinstance(child, More) else list(styles)[int(found.tree.joins[child])]
+            corners[kind] += [(start.x, trunk), (start.x, end.row), (end.x, end.row), (None, None)]
+            trunk = end.row
+    return [
+        {
+            "type": "scatter",
+            "mode": "lines",
+            "name": kind,
+            "x": [x for x, _ in points],
+            "y": [y for _, y in points],
+            "line": styles[kind],
+            "hoverinfo": "skip",
+            "showlegend": kind != "folded",
+        }
+        for kind, points in corners.items()
+        if points
+    ]
+
+
+def _colour_bar(found: Patterns) -> Trace:
+    return {"title": {"text": title_of(found.measure), "side": "right"}, "thickness": 8, "outlinewidth": 0}
+
+
+def _markers(found: Patterns, outline: nx.DiGraph) -> list[tuple[str, list[Node], Trace]]:
+    """Each kind of node, with its members and their look."""
+    nodes = [node for node in outline if node != ROOT]
+    results = [node for node in nodes if outline.nodes[node]["result"]]
+    folded = [node for node in nodes if isinstance(node, More)]
+    measures = found.tree.columns[found.measure][results].astype(np.float64)
+    sizes = 7 + 11 * np.sqrt(np.maximum(measures, 0) / (measures.max(initial=0) or 1))
+    by_measure = {
+        "size": sizes.tolist(),
+        "color": measures.tolist(),
+        "colorscale": LOW_TO_HIGH,
+        "colorbar": _colour_bar(found) | {"lenmode": "pixels", "len": 150, "y": 1, "yanchor": "top"},
+        "opacity": 1,
+        "line": {"width": 0},
+    }
+    hollow = {"size": 8, "symbol": "circle-open", "color": GREY, "line": {"width": 1.5}}
+    return [
+        ("result", results, by_measure),
+        ("only the start of a result", [node for node in nodes if node not in {*results, *folded}], hollow),
+        ("more results", folded, {"size": 8, "symbol": "cross", "color": GREY}),
+    ]
+
+
+def tree(found: Patterns, outline: nx.DiGraph) -> Figure:
+    """Left to right, the best branch on top. A point's `customdata` is its node, and whether it is that node's fold."""
+    places, width = layout(found, outline)
+    hover_texts = _hover_texts(found, outline)
+
+    def points(nodes: list[Node], shift: float = 0, lift: float = 0) -> Trace:
+        return {
+            "type": "scatter",
+            "x": [places[node].x + shift * (len(places[node].text) * LETTER) for node in nodes],
+            "y": [places[node].row - lift for node in nodes],
+            "customdata": [[node.parent, 1] if isinstance(node, More) else [node, 0] for node in nodes],
+            "hovertext": [hover_texts[node] for node in nodes],
+            "hoverinfo": "text",
+            "showlegend": False,
+        }
+
+    everything = list(places)
+    labels = points(everything, lift=0.36) | {
+        "mode": "markers+text",
+        "marker": {"size": 14, "opacity": 0},
+        "text": [label(place.text) for place in places.values()],
+        "textposition": "middle right",
+        "textfont": {"family": "Source Code Pro, monospace", "size": FONT_SIZE},
+        "cliponaxis": False,
+    }
+    # Plotly cannot click on text, so unseen points lie along each label.
+    targets = [points(everything, shift, 0.3) | {"mode": "markers", "opacity": 0} for shift in (0.3, 0.6, 0.9)]
+    markers = [
+        points(nodes) | {"mode": "markers", "name": name, "marker": marker, "showlegend": True}
+        for name, nodes, marker in _markers(found, outline)
+        if nodes
+    ]
+    rows = max([5, *(place.row + 1 for place in places.values())])
+    return figure(
+        [*_edges(found, outline, places), *markers, labels, *targets],
+        ROW * rows + 60,
+        width=width + 96,
+        margin={"l": 0, "r": 96, "t": 32, "b": 0, "autoexpand": False},
+        xaxis={"visible": False, "range": [-14, width - 14], "fixedrange": True},
+        yaxis={"visible": False, "range": [rows - 0.2, -0.9], "fixedrange": True},
+        hovermode="closest",
+        hoverdistance=30,
+    )
+
+
+def icicle(found: Patterns, outline: nx.DiGraph) -> Figure:
+    """The same tree as nested blocks: as tall as the number of results inside, coloured by the measure."""
+    hover_texts = _hover_texts(found, outline)
+    nodes = [node for node in outline if node != ROOT and not isinstance(node, More)]
+    drawn = {node: 1 for node in nodes if outline.nodes[node]["result"]}
+    parents = [next(outline.predecessors(node)) for node in nodes]
+    arrows = [
+        "" if parent == ROOT or found.tree.joins[node] else f"{Link.of(found).arrow} "
+        for node, parent in zip(nodes, parents, strict=True)
+    ]
+    blocks = {
+        "type": "icicle",
+        "ids": [str(node) for node in nodes],
+        "parents": ["" if parent == ROOT else str(parent) for parent in parents],
+        "labels": [arrow + label(_name(found, outline, node), 28) for arrow, node in zip(arrows, nodes, strict=True)],
+        "values": [drawn.get(node, 0) for node in nodes],
+        "hovertext": [hover_texts[node] for node in nodes],
+        "hoverinfo": "text",
+        "sort": False,
+        "textfont": {"color": "#10161D"},
+        "marker": {
+            "colors": found.tree.columns[found.measure][nodes].tolist(),
+            "colorscale": LOW_TO_HIGH,
+            "colorbar": _colour_bar(found),
+            "pattern": {"shape": ["" if node in drawn else "/" for node in nodes], "solidity": 0.1},
+        },
+    }
+    return figure([blocks], max(300, ROW * len(drawn) + 40))

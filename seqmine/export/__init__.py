@@ -1,0 +1,1 @@
+"""Taking results away: reports, sequence files, and the lines that give a result again."""

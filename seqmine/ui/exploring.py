@@ -1,0 +1,120 @@
+"""The views of the Sessions page."""
+
+import numpy as np
+import polars as pl
+import streamlit as st
+
+from seqmine.analysis import overview
+from seqmine.charts import basic, traffic
+from seqmine.sequences import Sequences
+from seqmine.ui.browser import browser
+from seqmine.ui.text import plain
+from seqmine.ui.widgets import MOST_ROWS, chart, clickable_table, download_csv, drawn, explained, memo, row, table
+
+_PAGES_OFFERED = 2000
+
+
+def page_names(sessions: Sequences) -> list[str]:
+    """The pages to offer in a list, most viewed first. Any other can be typed."""
+    return memo(overview.pages, sessions)["page"].head(_PAGES_OFFERED).to_list()
+
+
+def headline(sessions: Sequences) -> None:
+    figures = memo(overview.headline, sessions) | {"median views a session": int(np.median(sessions.lengths))}
+    for column, (noun, count) in zip(st.columns(len(figures)), figures.items(), strict=True):
+        column.metric(noun.capitalize(), f"{count:,}")
+
+
+def _top_pages(sessions: Sequences, column: str, title: str) -> None:
+    top = memo(overview.pages, sessions).filter(pl.col(column) > 0).sort(column, descending=True, maintain_order=True)
+    st.subheader(title, anchor=False)
+    chart(basic.shares(top["page"].head(10).to_list(), top[column].head(10).to_list(), len(sessions)), title)
+
+
+def shape(sessions: Sequences, timeout_seconds: float) -> None:
+    left, right = st.columns(2, gap="medium")
+    with left:
+        st.subheader("Session lengths", anchor=False)
+        chart(basic.columns(memo(overview.lengths, sessions), "views", "sessions"), "Session lengths")
+    with right, explained():
+        st.subheader("Gaps between views", anchor=False)
+        chart(traffic.gaps(memo(overview.gaps, sessions), timeout_seconds), "Gaps between views")
+    left, right = st.columns(2, gap="medium")
+    with left:
+        _top_pages(sessions, "entries", "Entry pages")
+    with right:
+        _top_pages(sessions, "exits", "Exit pages")
+
+
+def ledger(sessions: Sequences) -> None:
+    account = sessions.ledger
+    st.markdown(f"**{account.summary().splitlines()[0]}.**")
+    table(account.to_polars().drop("examples"), alt="Lines kept and dropped")
+    for note in account.notes:
+        st.caption(plain(note))
+    for reason in account.dropped:
+        if reason.examples:
+            st.caption(plain(reason.reason))
+            st.code("\n".join(map(str, reason.examples)), language=None)
+
+
+def pages(sessions: Sequences) -> None:
+    every = memo(overview.pages, sessions)
+    table(every, alt="Pages")
+    with row(vertical_alignment="center"):
+        download_csv("CSV", "pages", lambda: every)
+        st.caption(drawn(len(every), "pages"))
+
+
+def flows(sessions: Sequences) -> None:
+    with row():
+        direction = st.segmented_control("Direction", ["From", "To"], default="From", required=True, key="flow-way")
+        backward = direction == "To"
+        page = st.selectbox(
+            "Page",
+            page_names(sessions),
+            index=None,
+            placeholder=f"The {'end' if backward else 'start'} of the session",
+            accept_new_options=True,
+            key="flow-page",
+            help="Each session is counted once, at its first view of this page.",
+        )
+        depth = st.slider("Steps", 1, 6, 3, key="flow-depth", width=180)
+        width = st.slider("Pages a step", 2, 12, 6, key="flow-width", width=180)
+    moves = memo(overview.flows, sessions, page, backward, depth, width)
+    total = moves.filter(step=0)["sessions"].sum()
+    st.caption(f"{total:,} of {len(sessions):,} sessions. Each page is **directly followed by** the next.")
+    chart(traffic.sankey(moves, sessions.names, backward), "Flows")
+
+
+def transitions(sessions: Sequences) -> None:
+    moves = memo(overview.transitions, sessions)
+    if moves.is_empty():
+        st.info("No session moves from one page to another.")
+        return
+    with row():
+        count = st.slider("Pages drawn", 4, 30, 14, key="graph-pages", width=240)
+        st.caption("The most common moves between the busiest pages. An arrow means **directly followed by**.")
+    chart(traffic.transition_graph(overview.busiest_moves(moves, count)), "Page transitions")
+    table(moves, alt="Moves between pages")
+
+
+def viewer(sessions: Sequences) -> None:
+    text = st.text_input("Find", key="session-search", type="search", placeholder="A session, a user or part of a page")
+    found, view = memo(overview.find_sessions, sessions, text), browser().view
+    if not len(found):
+        st.info("No session matches.")
+        return
+    clickable_table(
+        overview.session_table(sessions, found[:MOST_ROWS]),
+        "session-list",
+        lambda index: view.update(session=found[index]),
+        height=280,
+        alt="Sessions",
+    )
+    st.caption(f"{drawn(len(found), 'sessions')} Click one to see its views.")
+    chosen = view["session"] if view.get("session", -1) in found else found[0]
+    views = sessions.take(np.array([chosen])).to_polars()
+    table(views, alt="Views of the chosen session")
+    if len(views) > MOST_ROWS:
+        st.caption(drawn(len(views), "views"))

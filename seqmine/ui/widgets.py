@@ -1,0 +1,150 @@
+"""Charts, tables, tabs and downloads, set up the same way on every page."""
+
+import logging
+import threading
+from collections.abc import Callable, Hashable, Iterator, Mapping
+from contextlib import contextmanager
+from typing import Any, TypeVar
+from weakref import WeakKeyDictionary
+
+import polars as pl
+import streamlit as st
+from cachetools import LRUCache
+
+from seqmine.charts.style import ORANGE, Figure, title_of
+from seqmine.errors import Cancelled, SeqmineError
+from seqmine.output import csv_bytes, json_bytes
+from seqmine.ui.browser import browser
+from seqmine.ui.text import tell
+
+T = TypeVar("T")
+
+MOST_ROWS = 1000  # drawn in a table; downloads hold them all
+
+_SHARES = {
+    "support",
+    "other_support",
+    "weighted_support",
+    "drop_off",
+    "share",
+    "coverage",
+    "accuracy",
+    "hit_at_3",
+    "confidence",
+}
+_NAMES = {"session", "user"}
+
+_memos: WeakKeyDictionary[object, LRUCache[Hashable, Any]] = WeakKeyDictionary()
+_memo_lock = threading.Lock()
+
+
+def memo(function: Callable[..., T], owner: object, *args: Hashable) -> T:
+    """`function(owner, *args)`. The latest few answers live as long as the owner, so must not refer to it."""
+    with _memo_lock:
+        answers = _memos.setdefault(owner, LRUCache(maxsize=24))
+        answer: T | None = answers.get((function, args))
+    if answer is None:
+        answer = function(owner, *args)
+        with _memo_lock:
+            answers[function, args] = answer
+    return answer
+
+
+@contextmanager
+def explained() -> Iterator[None]:
+    """Turn whatever goes wrong inside into a message, and go on with the page."""
+    try:
+        yield
+    except Cancelled:
+        st.info("Cancelled.")
+        browser().tasks.again_button()
+    except SeqmineError as error:
+        tell(st.warning, error)
+    except MemoryError:
+        st.error("There is not enough memory for this. Narrow the data or the search. Your saved work is unharmed.")
+    except Exception:
+        logging.getLogger("seqmine").exception("A page failed")
+        st.error("Something went wrong in seqmine. Your saved work is unharmed; the server's log has the details.")
+
+
+def tabs(key: str, views: Mapping[str, Callable[..., object]], *args: object) -> None:
+    """Tabs of which only the open one is computed and drawn."""
+    for tab, draw in zip(st.tabs(list(views), key=key, on_change="rerun"), views.values(), strict=True):
+        if tab.open:
+            with tab, explained():
+                draw(*args)
+
+
+def chart(figure: Figure, alt: str, key: str | None = None, **options: Any) -> None:
+    st.plotly_chart(figure, alt=alt, config={"displayModeBar": False}, key=key or alt, **options)
+
+
+def _number_format(column: pl.Series) -> str:
+    if column.name.removesuffix("_sd") in _SHARES:
+        return "percent"
+    if column.dtype.is_integer() or (column == column.round()).all():
+        return "localized"
+    return "%,.1f" if column.name.endswith("seconds") else "%,.2f" if (column.abs() >= 10).any() else "%.4g"
+
+
+def _column(column: pl.Series) -> Any:
+    title, kind = title_of(column.name), column.dtype
+    if kind.is_numeric() and column.name not in _NAMES:
+        return st.column_config.NumberColumn(title, format=_number_format(column))
+    if kind == pl.Datetime:
+        return st.column_config.DatetimeColumn(f"{title} (UTC)", format="YYYY-MM-DD HH:mm:ss")
+    return st.column_config.Column(title)
+
+
+def column_styles(frame: pl.DataFrame) -> dict[str, Any]:
+    return {column.name: _column(column) for column in frame}
+
+
+def table(
+    frame: pl.DataFrame, styles: Mapping[str, Any] | None = None, highlight: pl.Series | None = None, **options: Any
+) -> Any:
+    """A frame with readable headings and numbers, without the columns that the data leaves empty."""
+    frame = frame.head(MOST_ROWS)
+    frame = frame.drop(column.name for column in frame if len(column) and column.null_count() == len(column))
+    styles = column_styles(frame) | dict(styles or {})
+    shown: Any = frame
+    if highlight is not None:
+        marks = [f"background-color: {ORANGE}44" if marked else "" for marked in highlight.head(MOST_ROWS)]
+        shown = frame.to_pandas().style.apply(lambda _: marks)
+    return st.dataframe(shown, hide_index=True, column_config=styles, placeholder="", **options)
+
+
+def clickable_table(frame: pl.DataFrame, key: str, on_click: Callable[[int], object], **options: Any) -> None:
+    """A table that reports the number of the row clicked."""
+
+    def clicked() -> None:
+        for row, _ in st.session_state[key].selection.cells:
+            on_click(row)
+        st.session_state[key] = {"selection": {"cells": []}}  # so that the same cell can be clicked again
+
+    table(frame, key=key, on_select=clicked, selection_mode="single-cell", **options)
+
+
+def drawn(total: int, noun: str) -> str:
+    """How many of a table's rows are on the screen."""
+    return f"{min(total, MOST_ROWS):,} of {total:,} {noun} drawn."
+
+
+def download(label: str, file_name: str, content: Callable[[], bytes | str], **options: Any) -> None:
+    """A download that is made only when asked for."""
+    st.download_button(
+        label, content, file_name, on_click="ignore", icon=":material/download:", key=f"get-{file_name}", **options
+    )
+
+
+def download_csv(label: str, name: str, frame: Callable[[], pl.DataFrame], **options: Any) -> None:
+    download(label, f"{name}.csv", lambda: csv_bytes(frame()), mime="text/csv", **options)
+
+
+def download_json(label: str, name: str, frame: Callable[[], pl.DataFrame]) -> None:
+    download(label, f"{name}.json", lambda: json_bytes(frame()), mime="application/json")
+
+
+def row(vertical_alignment: Any = "bottom", **options: Any) -> Any:
+    """Controls side by side, lined up along their lower edge."""
+    return st.container(horizontal=True, vertical_alignment=vertical_alignment, **options)

@@ -1,0 +1,177 @@
+"""A real server and a real Chromium, and the moves that an analyst makes in it. For tests and benchmarks."""
+
+import os
+import shutil
+import socket
+import subprocess
+import sys
+import time
+import urllib.request
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import Any, Self
+from urllib.parse import urlsplit
+
+from playwright.sync_api import Browser, Locator, expect, sync_playwright
+
+ROOT = Path(__file__).resolve().parents[2]
+CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser")
+PATIENCE = 180  # seconds; enough for a slow machine to compile the miners
+
+expect.set_options(timeout=PATIENCE * 1000)
+
+# Counts the script runs that have ended, which the page shows in an attribute.
+_COUNT_RUNS = """
+window.runsEnded = 0;
+new MutationObserver(changes => {
+    for (const change of changes)
+        if (change.target.dataset.testScriptState === "notRunning") window.runsEnded++;
+}).observe(document, {subtree: true, attributeFilter: ["data-test-script-state"]});
+"""
+_SETTLED = """ended => window.runsEnded > ended
+    && document.querySelector("[data-test-script-state=notRunning]")
+    && !document.querySelector("[data-stale=true], [data-testid=stSkeleton]")
+    && [...document.querySelectorAll("[data-testid=stPlotlyChart]")].every(chart => chart.querySelector(".main-svg"))"""
+
+
+class Server:
+    """`streamlit run app.py` on a free loopback port, keeping its saved work in `home`."""
+
+    def __init__(self, home: Path, environment: Mapping[str, str] | None = None) -> None:
+        with socket.create_server(("127.0.0.1", 0)) as probe:
+            self.port = probe.getsockname()[1]
+        self.url = f"http://127.0.0.1:{self.port}"
+        self.home, self.log = home, home.with_name(f"{home.name}-{self.port}.log")
+        self._environment = {**os.environ, "SEQMINE_HOME": str(home), **(environment or {})}
+
+    def start(self) -> Self:
+        command = [sys.executable, "-m", "streamlit", "run", "app.py", "--server.headless=true"]
+        with self.log.open("ab") as log:
+            self.process = subprocess.Popen(
+                [*command, f"--server.port={self.port}"], cwd=ROOT, env=self._environment, stdout=log, stderr=log
+            )
+        direct = urllib.request.build_opener(urllib.request.ProxyHandler({}))
+        deadline = time.monotonic() + PATIENCE
+        while self.process.poll() is None and time.monotonic() < deadline:
+            with suppress(OSError), direct.open(f"{self.url}/_stcore/health", timeout=5):
+                return self
+            time.sleep(0.1)
+        self.kill()
+        raise RuntimeError(f"The server did not start:\n{self.log.read_text()}")
+
+    def kill(self) -> None:
+        self.process.kill()
+        self.process.wait()
+
+    def __enter__(self) -> Self:
+        return self.start()
+
+    def __exit__(self, *_: object) -> None:
+        self.kill()
+
+
+@contextmanager
+def chromium() -> Iterator[Browser]:
+    flags = ["--disable-background-networking", "--disable-component-update", "--disable-sync"]
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=CHROMIUM, args=flags)
+
+
+class Analyst:
+    """One person with a browser of their own. Each move returns once the page has been redrawn."""
+
+    def __init__(self, browser: Browser, server: Server, size: tuple[int, int] = (1366, 768), **context: Any) -> None:
+        self.server = server
+        self.context = browser.new_context(viewport={"width": size[0], "height": size[1]}, locale="en-GB", **context)
+        self.context.set_default_timeout(PATIENCE * 1000)
+        self.context.add_init_script(_COUNT_RUNS)
+        self.requests: list[str] = []
+        self.context.on("request", lambda request: self.requests.append(request.url))
+        self.page = self.context.new_page()
+
+    @contextmanager
+    def redrawing(self) -> Iterator[None]:
+        ended = self.page.evaluate("window.runsEnded")
+        yield
+        self.page.wait_for_function(_SETTLED, arg=ended)
+
+    def visit(self, path: str = "") -> None:
+        self.page.goto(f"{self.server.url}/{path}")
+        self.page.get_by_role("heading", level=1).wait_for()
+        self.page.wait_for_function(_SETTLED, arg=-1)
+
+    @property
+    def address(self) -> str:
+        """The page and its query, as `visit` takes them."""
+        parts = urlsplit(self.page.url)
+        return f"{parts.path.lstrip('/')}?{parts.query}"
+
+    @property
+    def text(self) -> str:
+        return self.page.locator("body").inner_text()
+
+    def sees(self, text: Any) -> None:
+        expect(self.page.locator("body")).to_contain_text(text)
+
+    def keyed(self, key: str) -> Locator:
+        return self.page.locator(f".st-key-{key}")
+
+    def go(self, link: str) -> None:
+        with self.redrawing():
+            self.page.get_by_test_id("stSidebar").get_by_role("link", name=link).click()
+
+    def click(self, button: str) -> None:
+        with self.redrawing():
+            self.page.get_by_role("button", name=button).last.click()
+
+    def unfold(self, name: str) -> None:
+        """Open a popover or an expander."""
+        self.page.locator("[data-testid=stPopoverButton], summary").filter(has_text=name).first.click()
+
+    def tab(self, name: str) -> None:
+        with self.redrawing():
+            self.page.get_by_role("tab", name=name, exact=True).last.click()
+
+    def upload(self, *files: Path) -> None:
+        with self.redrawing():
+            self.page.locator("input[type=file]").first.set_input_files(files)
+
+    def enter(self, key: str, text: object) -> None:
+        """Type into the text or number box with this key."""
+        box = self.keyed(key).locator("input, textarea")
+        box.fill(str(text))
+        with self.redrawing():
+            box.blur()
+
+    def choose(self, key: str, option: str) -> None:
+        self.keyed(key).locator("input").click()
+        self.keyed(key).locator("input").fill(option)
+        with self.redrawing():
+            self.page.get_by_role("option", name=option).first.click()
+
+    def switch(self, key: str) -> None:
+        with self.redrawing():
+            self.keyed(key).locator("label").first.click()
+
+    def slide(self, key: str, arrow: str = "ArrowRight") -> None:
+        with self.redrawing():
+            self.keyed(key).get_by_role("slider").press(arrow)
+
+    def cell(self, table: Locator, row: int, x: int = 60) -> tuple[float, float]:
+        """Where a row of a table is on the screen. Tables are painted on a canvas, so they are clicked by position."""
+        table.scroll_into_view_if_needed()
+        table.locator("canvas").first.wait_for()
+        box = table.bounding_box()
+        assert box
+        return box["x"] + x, box["y"] + 33 * (row + 1.5)
+
+    def click_row(self, key: str, row: int = 0) -> None:
+        with self.redrawing():
+            self.page.mouse.click(*self.cell(self.keyed(key), row), delay=50)
+
+    def download(self, file_name: str) -> bytes:
+        with self.page.expect_download() as download:
+            self.keyed(f"get-{file_name.replace('.', '-')}").get_by_role("button").last.click()
+        assert download.value.suggested_filename == file_name
+        return Path(download.value.path()).read_bytes()
