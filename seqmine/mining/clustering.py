@@ -94,9 +94,11 @@ def _fit(sessions: Sequences, k: int, seed: int) -> tuple[Array, Array | None]:
         return np.ones(len(sessions), dtype=np.int64), None
 
     from sklearn.cluster import KMeans
+    from threadpoolctl import threadpool_limits
 
     starts = min(max(_VIEWS_FOR_RESTARTS // len(sessions.items), 1), 10)
-    centres = KMeans(k, n_init=starts, random_state=seed).fit(rows[distinct], sample_weight=copies).cluster_centers_
+    with threadpool_limits(1, "openmp"):  # the same clusters on any machine, and no spinning threads on a busy one
+        centres = KMeans(k, n_init=starts, random_state=seed).fit(rows[distinct], sample_weight=copies).cluster_centers_
     labels = _nearest(rows, centres)
     sizes = np.bincount(labels, minlength=k)
     largest_first = np.argsort(-sizes, kind="stable")

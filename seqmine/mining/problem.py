@@ -12,7 +12,6 @@ from seqmine.options.mining import SearchOptions
 from seqmine.sequences import Array, Sequences
 
 _BOUNDS = {"tight": records.TIGHT, "crom": records.CROM, "swu": records.SWU}
-_ROWS_A_BATCH = 100_000
 
 
 @dataclass(frozen=True)
@@ -77,7 +76,6 @@ def encode(sequences: Sequences, measure: Measure, options: SearchOptions) -> Pr
         "max_length": options.max_length or UNLIMITED,
         "max_gap": options.max_gap or UNLIMITED,
         "top_worth": measure.worth.max(initial=0) if measure.additive else 0,
-        "batch": min(max(options.top_k or _ROWS_A_BATCH, 64), _ROWS_A_BATCH),
     }.items():
         rules[name] = value
     required = np.unique(sequences.encode(options.contains))

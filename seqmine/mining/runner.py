@@ -17,6 +17,7 @@ from seqmine.sequences import Array
 from seqmine.tree import Tree
 
 _BATCHES_A_WORKER = 16
+_FIRST_DROP, _LARGEST_DROP = 0.002, 1.1  # of the floor's logarithm, from one pass to the next
 
 
 class Results:
@@ -110,17 +111,22 @@ class Search:
         """Search at ever lower floors until the k-th best result is above the floor.
 
         A depth-first search from a low threshold can get lost in one poor branch. A pass at a high floor is cheap,
-        and all that it scores raises the threshold for the next.
+        and all that it scores raises the threshold for the next. The first drops are small, for data where a single
+        long session holds all the best patterns and the highest bound is nearly reached.
         """
-        floor, divisor, last_work = int(first_items["bound"].max(initial=0)), 2, 0
+        floor = int(first_items["bound"].max(initial=0))
+        drop = _FIRST_DROP if self._problem.rules["additive"][0] else _LARGEST_DROP
         while True:
-            floor, before = floor // divisor or LOWEST, self.total("work")
+            floor = int(floor * math.exp(-drop))
+            if floor <= max(self.results.threshold * math.exp(drop / 2), 0):
+                floor = LOWEST
+            for worker in self._workers[1:]:
+                worker.keep_best(min(top_k, self._options.max_patterns + 1))
             self._grow(first_items, floor)
             self.results.settle(top_k)
             if floor <= self.results.threshold:
                 return
-            work = self.total("work") - before
-            divisor, last_work = 2 if work > 1.5 * last_work else 2 * divisor, work
+            drop = min(8 * drop, _LARGEST_DROP)
 
     def _grow(self, nodes: Array, floor: int) -> None:
         """Search below these nodes. Each idle worker takes the next batch of them."""

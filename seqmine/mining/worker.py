@@ -35,6 +35,7 @@ class Worker:
             slots=np.empty(2 * items, records.SLOT),
             items=np.empty(items + 1, np.uint32),
             children=np.empty(2 * items, np.uint32),
+            best_ranks=np.empty(0, np.int64),
             largest=np.zeros(MOST_SUMMED, records.VIEW),
         )
         self.state = self.space.state[0]
@@ -42,6 +43,10 @@ class Worker:
     @property
     def pending(self) -> Array:
         return self.space.stack[: self.state["pending"]]
+
+    def keep_best(self, top_k: int) -> None:
+        """Raise the bar to the k-th best result from now on, without waiting for the caller."""
+        self.space = self.space._replace(best_ranks=np.full(top_k, records.LOWEST))
 
     def take_on(self, nodes: Array) -> None:
         """Start on these nodes, the first one first."""

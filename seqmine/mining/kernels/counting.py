@@ -8,6 +8,7 @@ of its sequence's holdings.
 import numpy as np
 
 from seqmine.mining.kernels import kernel, part
+from seqmine.mining.kernels.prefetch import prefetch
 from seqmine.mining.kernels.records import Record
 from seqmine.sequences import Array
 
@@ -39,21 +40,31 @@ def list_holdings(views: Array, starts: Array, place_of: Array, holdings: Array,
 
 
 @part
+def fetch_ahead(holdings: Array, occurrences: Array, index: int, stop: int) -> None:
+    ahead = occurrences[np.uint64(min(index + 8, stop - 1))].at
+    prefetch(holdings, ahead)
+    prefetch(holdings, ahead + 3)
+    prefetch(holdings, ahead + 6)
+
+
+@part
 def count_later(node: Record, holdings: Array, occurrences: Array, tallies: Array, items: Array) -> tuple[int, int]:
     """Tally each item that can follow the pattern. The tallies are the children's exact figures."""
     tallied = span = 0
-    for index in range(node.first, node.stop):
-        at, step = np.uint64(occurrences[index].at), occurrences[index].step
+    stop = node.stop
+    for index in range(node.first, stop):
+        fetch_ahead(holdings, occurrences, index, stop)
+        first, step = occurrences[np.uint64(index)].at, occurrences[np.uint64(index)].step
+        at = np.uint64(first)
         while holdings[at].last > step:
             holding = holdings[at]
-            tally = tallies[holding.item]
-            items[np.uint64(tallied)] = holding.item
-            tallied += tally.count == 0
-            tally.count += holding.copies
-            tally.size += 1
-            tally.bound += holding.worth
+            item, tally = holding.item, tallies[holding.item]
+            count, size, bound = tally.count + holding.copies, tally.size, tally.bound + holding.worth
+            tally.count, tally.size, tally.bound = count, size + 1, bound
+            items[np.uint64(tallied)] = item
+            tallied += size == 0
             at += np.uint64(1)
-        span += np.int64(at) - occurrences[index].at
+        span += np.int64(at) - first
     return tallied, span
 
 
@@ -65,25 +76,39 @@ def score_from_tallies(kept: int, items: Array, tallies: Array, slots: Array) ->
 
 
 @part
+def first_after(step: int, steps: Array, start: int, stop: int, last: int) -> int:
+    """A binary search among one holding's steps, which run from `last` down."""
+    first, left = last, stop - start
+    while left > 1:
+        half = left >> 1
+        middle = steps[np.uint64(start + half)]
+        first = middle if middle > step else first
+        start += half * (middle > step)
+        left -= half
+    return first
+
+
+@part
 def hand_down_leftmost(
     node: Record, holdings: Array, steps: Array, source: Array, tallies: Array, slots: Array, target: Array
 ) -> None:
-    """Give each child that will be grown its leftmost matches, leaving out those that nothing can follow."""
-    for index in range(node.first, node.stop):
-        first, step = source[index].at, source[index].step
-        at, final_step = np.uint64(first), holdings[first].last
-        while holdings[at].last > step:
-            holding = holdings[at]
-            at += np.uint64(1)
-            if tallies[holding.item].count and slots[2 * holding.item].cursor >= 0:
-                place, left, slot = holding.steps, holdings[at].steps - holding.steps, slots[2 * holding.item]
-                leftmost = holding.last
-                while left > 1:
-                    half = left >> 1
-                    middle = steps[np.uint64(place + half)]
-                    leftmost = middle if middle > step else leftmost
-                    place += half * (middle > step)
-                    left -= half
-                occurrence = target[np.uint64(slot.cursor)]
-                occurrence.at, occurrence.step = first, leftmost
-                slot.cursor += leftmost < final_step
+    """Give each child that will be grown its leftmost matches, leaving out those that no kept item follows."""
+    stop = node.stop
+    for index in range(node.first, stop):
+        fetch_ahead(holdings, source, index, stop)
+        prefetch(steps, holdings[source[np.uint64(min(index + 3, stop - 1))].at].steps)
+        at, step = np.int64(source[np.uint64(index)].at), source[np.uint64(index)].step
+        while holdings[np.uint64(at)].last > step and not tallies[holdings[np.uint64(at)].item].count:
+            at += 1
+        first, final_step = at, holdings[np.uint64(at)].last
+        while holdings[np.uint64(at)].last > step:
+            holding = holdings[np.uint64(at)]
+            at += 1
+            slot = slots[np.uint64(2 * holding.item)]
+            if tallies[holding.item].count and slot.cursor >= 0:
+                leftmost = first_after(
+                    step, steps, np.int64(holding.steps), holdings[np.uint64(at)].steps, holding.last
+                )
+                cursor = slot.cursor
+                target[np.uint64(cursor)].at, target[np.uint64(cursor)].step = first, leftmost
+                slot.cursor = cursor + (leftmost < final_step)

@@ -90,7 +90,6 @@ RULES = record(
     max_gap="i8",
     longest="i8",  # of the sequences
     top_worth="i8",  # the largest utility of one view
-    batch="i8",  # hand over the rows once there are this many
 )
 
 STATE = record(
@@ -140,4 +139,5 @@ class Space(NamedTuple):
     slots: Array
     items: Array  # the items tallied
     children: Array  # the slots in use
+    best_ranks: Array  # under top_k, a min-heap of this worker's best k; else empty
     largest: Array  # views, for summing the largest few

@@ -6,6 +6,8 @@ from seqmine.mining.kernels.growth import hand_down, score_children, survey
 from seqmine.mining.kernels.records import CLOSES, LOWEST, OPENS, Bar, Problem, Record, Space
 from seqmine.sequences import Array
 
+_ROWS_A_TURN = 100_000
+
 
 @part
 def on_path(item: int, path: Array, length: int) -> bool:
@@ -116,6 +118,19 @@ def write_rows(path: Array, length: int, rows: Array, state: Record) -> None:
 
 
 @part
+def note_rank(rank: int, heap: Array) -> None:
+    """Put the rank in place of the heap's lowest, if it is higher."""
+    if len(heap) and rank > heap[0]:
+        place, child = 0, 1
+        while child < len(heap):
+            child += child + 1 < len(heap) and heap[child + 1] < heap[child]
+            if heap[child] >= rank:
+                break
+            heap[place], place, child = heap[child], child, 2 * child + 1
+        heap[place] = rank
+
+
+@part
 def judge_children(node: Record, size: int, free_view: int, problem: Problem, bar: Bar, space: Space) -> None:
     """Record the children that are results, and stack those that can lead to one."""
     rules, state, path = problem.rules[0], space.state[0], space.path
@@ -138,6 +153,7 @@ def judge_children(node: Record, size: int, free_view: int, problem: Problem, ba
         is_allowed = length >= rules.min_length and child.opened and child.closed and not missing
         if is_allowed and rank >= bar.rank and not (rank == bar.rank and loses_tie(length, path, length, bar.items)):
             write_rows(path, length, space.rows, state)
+            note_rank(rank, space.best_ranks)
         if grows and length + max(missing, 1) <= rules.max_length and (child.opened or rules.multi_item):
             slot.cursor, child.first, child.stop, child.free_view = free, free, free + slot.size, free_view
             free += slot.size
@@ -222,5 +238,7 @@ def walk(problem: Problem, bar: Bar, space: Space, work: int) -> None:
     """Search on until the stack is empty, about `work` views have been read, or the caller is needed."""
     state = space.state[0]
     state.span, enough = 0, state.work + work
-    while state.pending and state.work < enough and state.rows < problem.rules[0].batch and not state.span:
+    while state.pending and state.work < enough and state.rows < _ROWS_A_TURN and not state.span:
+        if len(space.best_ranks) and space.best_ranks[0] > bar.rank:
+            bar = Bar(max(bar.grow, space.best_ranks[0]), space.best_ranks[0], bar.items[:0])
         grow_next(problem, bar, space)
