@@ -9,7 +9,7 @@ from seqmine.options.reading import ReadOptions
 from seqmine.options.sessions import SessionOptions
 from seqmine.prepare.filters import filtered
 from seqmine.prepare.sessions import sessionize
-from seqmine.readers.recognition import read_any
+from seqmine.readers.reading import read_any
 from seqmine.readers.sources import Source, listed, name_of
 from seqmine.sequences import Sequences
 from seqmine.workspace import Workspace

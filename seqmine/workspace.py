@@ -30,7 +30,16 @@ from seqmine.output import replacing
 from seqmine.prepare.names import kept_parameters
 from seqmine.readers.columns import each_distinct
 from seqmine.readers.packing import pack, unpack
-from seqmine.readers.sources import WORKSPACE_STATE, Budget, Source, is_workspace_start, name_of, opened, refusing
+from seqmine.readers.sources import (
+    WORKSPACE_STATE,
+    Budget,
+    Source,
+    can_seek,
+    is_workspace_start,
+    name_of,
+    opened,
+    refusing,
+)
 from seqmine.sequences import Sequences
 
 VERSION = 1
@@ -101,10 +110,11 @@ def to_bytes(workspace: Workspace) -> bytes:
 
 def is_workspace(source: Source) -> bool:
     """Whether this is a workspace file. A pipe is not looked into, as that would use it up."""
-    if not (os.path.isfile(source) if isinstance(source, str | os.PathLike) else hasattr(source, "seek")):  # noqa: PTH113
+    is_file = os.path.isfile(source) if isinstance(source, str | os.PathLike) else can_seek(source)  # noqa: PTH113
+    if not is_file or isinstance(source, io.TextIOBase):
         return False
-    with opened(source) as stream:
-        return stream.seekable() and (is_workspace_start(stream.read(100)) or name_of(source).endswith(EXTENSION))
+    with opened(source) as stream, refusing(name_of(source), "is cut short or damaged"):
+        return is_workspace_start(stream.read(100)) or name_of(source).endswith(EXTENSION)
 
 
 def from_source(source: Source) -> Workspace:

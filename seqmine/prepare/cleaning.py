@@ -74,11 +74,11 @@ def clean(events: Events, options: SessionOptions) -> Sieve:
     if options.drop_assets:
         sieve.drop("Asset", sieve.of(is_asset), "drop_assets")
 
-    # An analytics export holds only what people did, so its /feed is a page.
-    if not {"status", "agent"}.intersection(rows.columns) and rows.schema.get("user") != pl.UInt32:
-        return sieve
     if options.drop_robots and "agent" in rows.columns:
         sieve.drop("Robot, by its agent", each_distinct(sieve.of(rows["agent"]), are_robots), "drop_robots")
+    # An analytics export holds only what people did, so its /feed is a page.
+    if "status" not in rows.columns and rows.schema.get("user") != pl.UInt32:
+        return sieve
     if options.drop_robots and "user" in rows.columns:
         asks_for_rules = each_distinct(paths, lambda paths: paths == "/robots.txt")
         sieve.drop("Robot, fetched robots.txt", _by_user(rows, sieve, asks_for_rules), "drop_robots")

@@ -76,7 +76,7 @@ def _users(rows: pl.DataFrame) -> pl.Series:
     """Each row's user. A row without one belongs to its session's only user, or else is a visitor of its own."""
     if "user" not in rows.columns:
         return rows["session"]
-    if not rows["user"].has_nulls():
+    if "session" not in rows.columns or not rows["user"].has_nulls():
         return rows["user"]
     known = pl.col("user").cast(pl.String)
     only_user = pl.when(known.drop_nulls().n_unique() == 1).then(known.max()).over("session")

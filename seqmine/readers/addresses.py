@@ -15,16 +15,16 @@ IPV6 = f"(?:(?:{_GROUP}:){{7}}{_GROUP}|(?:{_GROUPS})?::{_GROUPS}|{_GROUPS}::)"
 ADDRESS = rf"(?:(?:::ffff:)?{IPV4}|{IPV6})"
 PRIVATE = r"^(?:10\.|127\.|192\.168\.|172\.(?:1[6-9]|2[0-9]|3[01])\.|::1$|f[cd][0-9a-f]{2}:)"
 
-_QUERY = re.compile(r'[?#][^\s"]+')
+_QUERY = re.compile(r'\?[^\s"]+|(?<![^\s"])[^\s"?=]*=[^\s"]*|(?<=\S)#[^\s"]+')  # some formats log it without its path
 # Damaged addresses, host names and e-mail addresses too. A dotted word after a slash is a file or a version.
 _ADDRESS_OR_HOST = re.compile(
-    rf"{ADDRESS}|(?<![\w/.@-])(?:[\w@-]+\.){{2,}}[\w-]*|^[\w.-]+(?= \S+ \S+ \[)|[\w.]+@[\w.]+"
+    rf"{ADDRESS}|(?<![\w/.@-])(?!\d\d?\.\d\d?\.\d{{4}})(?:[\w@-]+\.){{2,}}[\w-]*|^[\w.-]+(?= \S+ \S+ \[)|[\w.]+@[\w.]+"
 )
 
 
 def masked(line: str) -> str:
     """The start of a raw line, without whatever may be an address or a query."""
-    return _ADDRESS_OR_HOST.sub(MASK, _QUERY.sub("?…", line[:1000]))
+    return _ADDRESS_OR_HOST.sub(MASK, _QUERY.sub("…", line[:1000]))
 
 
 def are_addresses(texts: pl.Series) -> pl.Series:

@@ -86,7 +86,7 @@ def events_of(parts: list[Part]) -> Events:
         rows = _with_numbered_visitors(rows)
     others = pl.DataFrame()
     if any(part.others.width for part in parts):
-        tables = [part.others.with_columns(part.rows["line"].alias("")) for part in parts]
+        tables = [pl.DataFrame([part.rows["line"].alias(""), *part.others]) for part in parts]
         others = pl.concat(tables, how="diagonal_relaxed").drop("")
     if "session" in rows.columns and not rows.get_column("user", default=rows["session"]).count():
         rows = rows.drop("user")

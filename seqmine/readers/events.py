@@ -5,7 +5,7 @@ from typing import Any
 from seqmine.errors import InputError
 from seqmine.events import Events
 from seqmine.options.reading import ReadOptions
-from seqmine.readers.recognition import read_any
+from seqmine.readers.reading import read_any
 from seqmine.readers.sources import Source, listed, name_of
 
 

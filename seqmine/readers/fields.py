@@ -44,8 +44,6 @@ def fields_among(names: Iterable[str]) -> dict[str, list[str]]:
     """For each field of a request, those of these names that can give it, best first."""
     by_plain = {plain_name(name): name for name in names}
     found = {field: [by_plain[name] for name in known if name in by_plain] for field, known in FIELD_NAMES.items()}
-    if "request" not in by_plain and not found["client"] and "host" in by_plain:
-        found["client"], found["host"] = [by_plain["host"]], []  # as in the Common Log Format
     return {field: names for field, names in found.items() if names}
 
 

@@ -1,9 +1,7 @@
-"""Tables of any kind as cells of text: separated values, workbooks, Parquet, JSON and frames."""
+"""Tables of any kind as cells of text: workbooks, Parquet, JSON and frames."""
 
-import csv
 import io
 import zipfile
-from collections import Counter
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass, replace
 from statistics import median_high
@@ -12,20 +10,17 @@ from typing import Any
 import polars as pl
 from pydantic_core import from_json
 
-from seqmine import jobs
 from seqmine.errors import InputError
-from seqmine.ledger import Dropped, Example, Ledger
+from seqmine.ledger import Ledger
 from seqmine.output import FORMULA_START
 from seqmine.readers.columns import plain_name
-from seqmine.readers.lines import BLANK, HEADER, MAX_LINE, UNREADABLE, Lines, dropped
-from seqmine.readers.records import MAX_COLUMNS, as_frame, flattened, parsed
+from seqmine.readers.lines import BLANK, HEADER, UNREADABLE, Lines, dropped
+from seqmine.readers.records import as_frame, flattened, parsed
 from seqmine.readers.sources import ZIP, Content, refusing
 
-SEPARATORS = (",", ";", "\t", "|")
-RAGGED, CONTINUED = "More cells than the header", "Further line of a quoted cell"
-_HEADER_WITHIN, _MOST_LINES_IN_A_ROW = 60, 200
-
-csv.field_size_limit(max(csv.field_size_limit(), MAX_LINE))
+RAGGED = "More cells than the header"
+HEADER_WITHIN = 60
+_LEAST_BYTES_A_ROW = 16
 
 
 @dataclass(frozen=True)
@@ -38,6 +33,7 @@ class Grid:
     ledger: Ledger
     has_names: bool = True
     usual_point: bool = True  # a lone 1.234 is a decimal
+    is_sparse: bool = False  # a column that is blank throughout may be missing, as in JSON
 
     def dropping(self, reason: str, unfit: pl.Series, shown: Collection[str] = ()) -> "Grid":
         """Without these rows. The ledger's examples quote only the `shown` columns, as others may be private."""
@@ -50,7 +46,7 @@ class Grid:
         return replace(self, cells=self.cells.filter(~unfit), lines=self.lines.filter(~unfit), ledger=ledger)
 
 
-def _grid(
+def grid_of(
     name: str, cells: pl.DataFrame, lines: pl.Series | None = None, ledger: Ledger | None = None, **flags: bool
 ) -> Grid:
     if not cells.width:
@@ -62,6 +58,8 @@ def _grid(
 
 
 def _trimmed(cells: pl.Series) -> pl.Series:
+    if cells.str.contains(r"[\u00a0\x00]").any():
+        cells = cells.str.replace_many({"\u00a0": " ", "\0": ""})
     cells = cells.str.strip_chars()
     if cells.str.starts_with("'").any():
         cells = cells.str.replace(f"^'({FORMULA_START})", "${1}")
@@ -70,110 +68,18 @@ def _trimmed(cells: pl.Series) -> pl.Series:
     return cells.replace("", None)
 
 
-def find_separator(sample: pl.Series, known: Collection[str]) -> str | None:
-    """The separator under which a header has the most known names, then the rows are most alike; None if no table."""
-    scores = {}
-    for separator in SEPARATORS:
-        rows = [_cells_of(line, separator) for line in sample.head(_HEADER_WITHIN * 2) if not line.startswith("sep=")]
-        widths = Counter(len(row) for row in rows if len(row) > 1)
-        if widths:
-            names, (width, alike) = max(_known_among(row, known) for row in rows), widths.most_common(1)[0]
-            if names or 2 * alike > len(rows):
-                scores[separator] = (names, alike, width, separator != ",")
-    return max(scores, key=scores.__getitem__, default=None)
-
-
-def has_known_header(sample: pl.Series, known: Collection[str]) -> bool:
-    lines = sample.head(_HEADER_WITHIN)
-    return any(_known_among(_cells_of(line, separator), known) for line in lines for separator in SEPARATORS)
-
-
-def _cells_of(line: str, separator: str) -> list[str]:
-    return next(csv.reader([line.replace("\r", " ")], delimiter=separator, skipinitialspace=True))
-
-
-def _known_among(row: Collection[str | None], known: Collection[str]) -> int:
+def known_among(row: Collection[str | None], known: Collection[str]) -> int:
     """How many different known names a row has. One alone could as well be a title or a value."""
     count = len({plain_name(cell) for cell in row if cell and len(cell) < 200}.intersection(known))
     return count if count > 1 else 0
 
 
-def separated(lines: Lines, text: pl.DataFrame, separator: str) -> Grid:
-    """Polars splits the lines without quotes. The csv module reads the others, so that a bad one costs only itself."""
-    quoted = text["text"].str.contains('"', literal=True).arg_true()
-    starts, rows, continued, broken = _quoted_rows(text["text"], quoted, separator)
-    is_plain = pl.repeat(True, text.height, eager=True).scatter(quoted, False).scatter(continued, False)
-    plain = text.filter(is_plain).select("line", cells=pl.col("text").str.split(separator))
-    table = pl.concat([plain, pl.DataFrame({"line": text["line"].gather(starts), "cells": rows})]).sort("line")
-
-    # One overlong row must not widen the whole table, so whatever lies past the usual width shares one column.
-    widths = table["cells"].list.len()
-    width = max(widths.head(_HEADER_WITHIN), default=0)
-    if width > MAX_COLUMNS:
-        raise InputError(f"{lines.name} has more than the limit of {MAX_COLUMNS:,} columns.")
-    columns = {str(place): pl.col("cells").list.get(place, null_on_oob=True) for place in range(width)}
-    if (widths > width).any():
-        columns[str(width)] = pl.col("cells").list.slice(width).list.join("")
-    ledger = lines.ledger.dropping(Dropped(CONTINUED, len(continued)))
-    examples = tuple(
-        Example(lines.name, line, "") for line in text["line"].gather(pl.Series(broken[:3], dtype=pl.UInt32))
-    )
-    ledger = ledger.dropping(Dropped("Unbalanced quotes", len(broken), examples))
-    return _grid(
-        lines.name, table.select(**columns), table["line"], ledger, has_names=False, usual_point=separator == ","
-    )
-
-
-def _quoted_rows(
-    text: pl.Series, quoted: pl.Series, separator: str
-) -> tuple[pl.Series, pl.Series, list[int], list[int]]:
-    """The rows that start on these lines: their first lines, their cells, their further lines, and lines that fail."""
-    texts = text.str.replace_all("\r", " ", literal=True).to_list() if quoted.len() else []
-    starts, rows, broken = [], [], []
-    continued: list[int] = []
-    start = end = 0
-
-    class Feed:
-        def __iter__(self) -> "Feed":
-            return self
-
-        def __next__(self) -> str:
-            nonlocal end
-            if end >= min(len(texts), start + _MOST_LINES_IN_A_ROW):
-                raise StopIteration
-            end += 1
-            return f"{texts[end - 1]}\n"
-
-    reader = csv.reader(Feed(), delimiter=separator, skipinitialspace=True, strict=True)
-    for start in quoted:
-        if start < end:
-            continue
-        if not start % 2**16:
-            jobs.checkpoint()
-        end = start
-        try:
-            cells = next(reader)
-        except csv.Error:
-            end = start + 1
-            if texts[start].count('"') % 2:
-                broken.append(start)
-                continue
-            cells = _cells_of(texts[start], separator)  # text after a closing quote, which is harmless
-        starts.append(start)
-        rows.append(_JOIN.join(cells))
-        continued.extend(range(start + 1, end))
-    return pl.Series(starts, dtype=pl.UInt32), pl.Series(rows, dtype=pl.String).str.split(_JOIN), continued, broken
-
-
-_JOIN = "\r"  # no cell holds one by now, and Polars takes a list of texts far faster than a list of lists
-
-
 def header_row(cells: pl.DataFrame, known: Collection[str]) -> int:
     """The row with the most known names; failing that, the first that is as full as the rows below usually are."""
-    rows = cells.head(_HEADER_WITHIN).rows()
+    rows = cells.head(HEADER_WITHIN).rows()
     filled = [sum(cell is not None for cell in row) for row in rows]
     usual = median_high(filled)
-    return max(range(len(rows)), key=lambda row: (_known_among(rows[row], known), filled[row] >= usual, -row))
+    return max(range(len(rows)), key=lambda row: (known_among(rows[row], known), filled[row] >= usual, -row))
 
 
 def with_header(grid: Grid, known: Collection[str]) -> Grid:
@@ -221,11 +127,11 @@ def workbook(content: Content, sheet: str | None, known: Collection[str]) -> Gri
             name: book.load_sheet(name, header_row=None, skip_rows=0, dtypes="string").to_polars() for name in names
         }
     filled = {name: cells for name, cells in sheets.items() if cells.height}
-    tables = {name: cells for name, cells in filled.items() if _known_among(cells.row(header_row(cells, known)), known)}
+    tables = {name: cells for name, cells in filled.items() if known_among(cells.row(header_row(cells, known)), known)}
     tables = tables or filled
     if len(tables) > 1:
         raise InputError(f"{content.label} has tables on several sheets: {', '.join(tables)}. Choose one with --sheet.")
-    return _grid(content.label, next(iter(tables.values()), pl.DataFrame()), has_names=False)
+    return grid_of(content.label, next(iter(tables.values()), pl.DataFrame()), has_names=False)
 
 
 def parquet(content: Content) -> Grid:
@@ -233,9 +139,6 @@ def parquet(content: Content) -> Grid:
     with refusing(content.label, "is not a Parquet file that can be read: it is cut short or damaged"):
         content.budget.spend(pl.scan_parquet(data).select(pl.len()).collect().item() * _LEAST_BYTES_A_ROW)
         return from_frame(content.label, pl.read_parquet(data))
-
-
-_LEAST_BYTES_A_ROW = 16
 
 
 def json_lines(lines: Lines, blocks: Iterator[pl.DataFrame]) -> Grid:
@@ -248,7 +151,7 @@ def json_lines(lines: Lines, blocks: Iterator[pl.DataFrame]) -> Grid:
         lost.append(dropped(UNREADABLE, lines.name, block.filter(~is_record).with_columns(text=pl.lit(""))))
     cells = pl.concat([table for table in tables if table.width] or tables, how="diagonal")
     cells.columns = distinct_names(cells.columns)
-    return _grid(lines.name, cells, pl.concat(numbers), lines.ledger.dropping(*lost))
+    return grid_of(lines.name, cells, pl.concat(numbers), lines.ledger.dropping(*lost), is_sparse=True)
 
 
 def is_json_array(sample: pl.Series) -> bool:
@@ -260,7 +163,7 @@ def json_array(lines: Lines) -> Grid:
     with refusing(name, "is not JSON that can be read: it is cut short or damaged"):
         cells = as_frame([flattened(record) for record in from_json(text)])
     cells.columns = distinct_names(cells.columns)
-    return _grid(name, cells)
+    return grid_of(name, cells)
 
 
 def from_frame(name: str, frame: Any) -> Grid:
@@ -277,7 +180,7 @@ def from_frame(name: str, frame: Any) -> Grid:
             columns.append((column.dt.total_microseconds() / 1e6).cast(pl.String))
         elif column.dtype not in (pl.Binary, pl.Object):
             columns.append(column.cast(pl.String))
-    return _grid(name, pl.DataFrame(dict(zip(distinct_names([each.name for each in columns]), columns, strict=True))))
+    return grid_of(name, pl.DataFrame(dict(zip(distinct_names([each.name for each in columns]), columns, strict=True))))
 
 
 def _from_pandas(frame: Any) -> pl.DataFrame:

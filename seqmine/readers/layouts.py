@@ -5,8 +5,7 @@ from collections.abc import Callable
 
 import polars as pl
 
-from seqmine.errors import InputError
-from seqmine.readers.addresses import ADDRESS, IPV4, PRIVATE, first_address
+from seqmine.readers.addresses import ADDRESS, IPV4, PRIVATE
 from seqmine.readers.columns import each_distinct, new_dictionary
 from seqmine.readers.fields import fields_among, lacking, named_fields
 
@@ -73,16 +72,14 @@ def _origins(who: pl.Series) -> pl.Series:
 
 
 def _forwarded(tail: pl.Series) -> pl.Series:
-    """A forwarded list after the agent: the first field, the first quoted field, or any field so labelled."""
-    listed = rf"(?:unknown, ?)*\[?{ADDRESS}\]?(?::[0-9]+)?"
-    labelled = r'(?i:xff|forwarded.?for|real.?ip)[=:]"?'
-    field = tail.str.extract(rf'(?:^ |^(?:[^"]* )?"|{labelled}){listed}(?:[", ]|$)', 0)
-    if field.null_count() == field.len():
-        return field
-    field = field.str.replace(r'^.*(?:"|[=]| )([^"= ]+).$', "${1}")
-    # A private address with a port is the server behind the proxy.
-    is_upstream = field.str.contains(rf"{IPV4}:[0-9]") & first_address(field).str.contains(PRIVATE)
-    return pl.select(pl.when(~is_upstream).then(field)).to_series()
+    """The first address in the fields after the agent that is quoted, labelled as forwarded, or the very first."""
+    opening = r'(?<bare>^ )| "|(?i:xff|forwarded.?for|real.?ip)[=:]"?'
+    pattern = rf'(?:{opening})(?:unknown, ?)*\[?(?<address>{ADDRESS})\]?(?<port>:[0-9]+)?(?:[", ]|$)'
+    found = tail.str.extract_groups(pattern).struct.unnest()
+    # Servers log their own address and their upstream's there too.
+    is_inside = pl.col("address").str.contains(PRIVATE) & pl.any_horizontal(pl.col("bare", "port").is_not_null())
+    is_server = is_inside | pl.col("port").is_in([":80", ":443"]).fill_null(False)
+    return found.select(pl.when(~is_server).then("address")).to_series()
 
 
 def balancer(lines: pl.DataFrame) -> pl.DataFrame:
@@ -108,12 +105,10 @@ def w3c(lines: pl.DataFrame) -> pl.DataFrame:
 
 
 def _w3c_run(text: pl.Series, directive: str | None) -> pl.DataFrame:
-    if directive is None:
-        return pl.DataFrame({"time": text.clear(text.len())})
-    names = directive.split()
+    names = (directive or "").split()
     found = fields_among(names)
-    if missing := lacking(found):
-        raise InputError(f"Its #Fields line names no {' and no '.join(missing)}.")
+    if lacking(found):
+        return pl.DataFrame({"time": text.clear(text.len())})
     has_tabs = text.str.contains("\t", literal=True)
     cells = text.str.split("\t") if has_tabs.all() else text.str.extract_all(r'"(?:[^"]|"")*"(?:\s|$)|\S+')
     cells = pl.select(pl.when(cells.list.len() == len(names)).then(cells)).to_series()

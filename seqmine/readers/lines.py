@@ -42,7 +42,11 @@ class Lines:
         self._content = content
         self._encoding = encoding or json.detect_encoding(content.head if content.head[:2].strip(b"\0") else b"")
         self._frames = (frame for frame in map(self._numbered, self._blocks()) if frame.height)
-        self.first = next(self._frames, pl.DataFrame(schema={"line": pl.UInt32, "text": pl.String}))
+        self.first = pl.DataFrame(schema={"line": pl.UInt32, "text": pl.String})
+        for frame in self._frames:
+            self.first = pl.concat([self.first, frame])
+            if self.first.height >= SAMPLE:
+                break
         self.sample = self.first.head(SAMPLE)
 
     def __iter__(self) -> Iterator[pl.DataFrame]:

@@ -7,7 +7,7 @@ import polars as pl
 
 from seqmine.errors import InputError
 from seqmine.readers.fields import fields_among, lacking, named_fields
-from seqmine.readers.layouts import Layout, without_escaped_quotes
+from seqmine.readers.layouts import LAYOUTS, Layout, without_escaped_quotes
 from seqmine.readers.records import json_fields
 from seqmine.readers.sources import refusing
 
@@ -35,6 +35,8 @@ MAX_LENGTH = 4000
 def custom_layout(log_format: str) -> Layout:
     if len(log_format) > MAX_LENGTH:
         raise InputError(f"The log format is longer than the limit of {MAX_LENGTH:,} characters.")
+    if log_format.strip() in LAYOUTS:
+        return LAYOUTS[log_format.strip()]
     template = _template(log_format)
     if template.lstrip().startswith("{"):
         return _json_layout(template)

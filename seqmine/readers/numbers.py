@@ -7,6 +7,7 @@ from seqmine.readers.columns import apply, each_distinct
 
 _CURRENCY = r"(?:US|AU|CA|NZ|HK|[ACR])?\p{Sc}|USD|EUR|GBP|CHF|JPY|CAD|AUD|SEK|NOK|DKK|PLN|CZK|INR|CNY|BRL|kr\.?|zł|Kč"
 _EXPONENT = r"(?:[eE][-+]?[0-9]+)?"
+_PLAIN = {"−": "-", "–": "-"} | {chr(ord(plain) + 0xFEE0): plain for plain in "0123456789.,-"}  # and full-width forms
 _MARKS = {"point": (".", ","), "comma": (",", ".")}
 
 
@@ -44,7 +45,7 @@ def _bare(text: pl.Expr) -> pl.Expr:
     """Without currency and grouping spaces, and with a plain minus in front."""
     return (
         text.str.replace_all(_CURRENCY, "")
-        .str.replace_all("[−–]", "-")
+        .str.replace_many(_PLAIN)
         .str.replace_all(r"[\s'’]([0-9]{3})", "${1}")
         .str.strip_chars()
         .str.replace(r"^\(\s*([^-]*?)\s*\)$|^([^-]+)-$|^-\s+(.*)$", "-${1}${2}${3}")

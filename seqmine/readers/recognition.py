@@ -1,30 +1,25 @@
-"""Working out what each file is, and reading it with the right reader."""
+"""Working out what each file is."""
 
-from collections.abc import Iterator
-from contextlib import closing, contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import polars as pl
 
 from seqmine.errors import InputError
-from seqmine.events import Events
 from seqmine.ledger import Example
 from seqmine.options.reading import ReadOptions
 from seqmine.readers import grids
 from seqmine.readers.addresses import masked
-from seqmine.readers.assembly import Items, assembled, events_of
 from seqmine.readers.fields import fields_among, lacking
 from seqmine.readers.grids import Grid
 from seqmine.readers.layouts import LAYOUTS, LOOKS_LIKE_A_REQUEST, Layout
-from seqmine.readers.lines import BLANK, HEADER, Lines
+from seqmine.readers.lines import Lines
 from seqmine.readers.log_formats import custom_layout
-from seqmine.readers.logs import Part, Storage, fits, read_log
+from seqmine.readers.logs import fits
 from seqmine.readers.records import json_fields, keys_of, parsed
 from seqmine.readers.roles import ROLES, known_names
-from seqmine.readers.sequence_lines import could_be_sequences, is_marked_as_sequences, read_sequence_lines
-from seqmine.readers.sources import Content, Source, contents, is_frame, name_of
-from seqmine.readers.table_rows import read_table
-from seqmine.sequences import Sequences
+from seqmine.readers.separated import find_separator, has_known_header, read_separated
+from seqmine.readers.sequence_lines import could_be_sequences, is_marked_as_sequences
+from seqmine.readers.sources import Content
 
 
 @dataclass(frozen=True)
@@ -39,88 +34,7 @@ class SequenceFile:
     is_spmf: bool | None = None
 
 
-def read_any(
-    sources: list[Source], options: ReadOptions, *, expect_sequences: bool = False, keep_queries: bool = True
-) -> Events | Sequences:
-    storage = Storage(keep_queries)
-    parts: list[Part | Items] = []
-    skipped: list[Part | Items] = []
-    notes: list[str] = []
-    first_with: dict[bytes, str] = {}
-    for source in sources:
-        if is_frame(source):
-            part = read_table(grids.from_frame(name_of(source), source), options, storage)
-            (parts if part.rows.height else skipped).append(part)
-            continue
-        for content in contents(source):
-            is_alone = len(sources) == 1 and content.label == name_of(source)
-            fingerprint = None if is_alone else content.fingerprint()
-            with _naming(content.label):
-                found = _read(_recognised(content, options, expect_sequences), options, storage)
-            digest = fingerprint.digest() if fingerprint else b""
-            if not found.rows.height:
-                skipped.append(found)
-            elif digest in first_with:
-                notes.append(f"{found.name} has the same content as {first_with[digest]}, so it was read only once.")
-            else:
-                first_with[digest] = found.name
-                parts.append(found)
-    if not parts:
-        raise InputError(_nothing_in(skipped[0]) if skipped else f"{name_of(sources[0])} is empty: it holds no files.")
-
-    events, items = [p for p in parts if isinstance(p, Part)], [p for p in parts if isinstance(p, Items)]
-    if events and items:
-        raise InputError(
-            f"{events[0].name} holds events but {items[0].name} does not, so they cannot be read together."
-        )
-    whole = events_of(events) if events else assembled(items)
-    ledger = sum((part.ledger for part in skipped), whole.ledger).noting(*notes, *map(_nothing_in, skipped))
-    return replace(whole, ledger=ledger)
-
-
-def first_table(source: Source, options: ReadOptions) -> Grid | None:
-    """The start of the source's first file, if that is a table."""
-    if is_frame(source):
-        return grids.from_frame(name_of(source), source)
-    with closing(contents(source)) as files:
-        for content in files:
-            with _naming(content.label):
-                found = _recognised(content, options, only_start=True)
-            return found if isinstance(found, Grid) else None
-    return None
-
-
-@contextmanager
-def _naming(file: str) -> Iterator[None]:
-    try:
-        yield
-    except InputError as error:
-        if file.split("/")[0] in str(error):
-            raise
-        raise InputError(f"{file} cannot be read. {error}") from error
-
-
-def _nothing_in(part: Part | Items) -> str:
-    faults = [each for each in part.ledger.dropped if each.reason not in (BLANK, HEADER)]
-    if not faults:
-        return f"{part.name} is empty" + (": it has no data, only headers or blank lines." if part.ledger.read else ".")
-    worst = max(faults, key=lambda each: each.lines)
-    example = f", such as {worst.examples[0]}" if worst.examples else ""
-    return f"{part.name} has no line that can be used. {worst.reason}: {worst.lines:,} of {part.ledger.read:,}{example}"
-
-
-def _read(found: Log | SequenceFile | Grid | Lines, options: ReadOptions, storage: Storage) -> Part | Items:
-    match found:
-        case Log():
-            return read_log(found.lines, found.layout, storage)
-        case SequenceFile():
-            return read_sequence_lines(found.lines, found.is_spmf)
-        case Grid():
-            return read_table(found, options, storage)
-    return Part(found.name, pl.DataFrame(), found.ledger)
-
-
-def _recognised(
+def recognised(
     content: Content, options: ReadOptions, expect_sequences: bool = False, only_start: bool = False
 ) -> Log | SequenceFile | Grid | Lines:
     """What the content is; bare lines if there is nothing in it."""
@@ -148,15 +62,19 @@ def _recognised(
         has_columns = any(getattr(options, f"{role}_col") for role in ROLES)
         is_log = not has_columns and "status" in fields and not lacking(fields) and fits(json_fields, lines.sample)
         return Log(lines, json_fields) if is_log else grids.json_lines(lines, blocks)
-    separator = "\t" if format == "tsv" else grids.find_separator(lines.sample["text"], known) or ","
-    return grids.with_header(grids.separated(lines, pl.concat(blocks), separator), known)
+    separator = "\t" if format == "tsv" else find_separator(lines.sample["text"], known) or ","
+    return grids.with_header(read_separated(lines, pl.concat(blocks), separator), known)
 
 
 def _checked(log: Log, what: str) -> Log:
     sample = log.lines.sample.filter(~pl.col("text").str.starts_with("#"))
     if log.layout is LAYOUTS["w3c"]:
-        if log.lines.sample["text"].str.starts_with("#Fields:").any():
+        directives = log.lines.sample["text"].str.extract("^#Fields:(.*)").drop_nulls()
+        gaps = [lacking(fields_among(directive.split())) for directive in directives]
+        if not all(gaps):
             return log
+        if gaps:
+            raise InputError(f"The #Fields line of {log.lines.name} names no {' and no '.join(gaps[0])}.")
     elif sample.is_empty() or fits(log.layout, sample):
         return log
     raise InputError(f"{log.lines.name} is not in {what}. {_first_line(sample)}")
@@ -181,14 +99,14 @@ def _text_format(lines: Lines, known: set[str], expect_sequences: bool) -> str:
     if sample.str.contains(r"[\x00-\x08\x0e-\x19]").sum() * 2 > sample.len():
         raise InputError(f"{lines.name} is not a log, a table or a sequence file: it does not hold text.")
     is_plain = could_be_sequences(sample)
-    if grids.has_known_header(sample, known) and not (is_plain and expect_sequences):
+    if has_known_header(sample, known) and not (is_plain and expect_sequences):
         return "csv"
     if LOOKS_LIKE_A_REQUEST.search(sample[0]):
         raise InputError(
             f"{lines.name} looks like an access log, but its layout is not a usual one. Give the server's LogFormat or "
             f"log_format line with --log-format. {_first_line(lines.sample)}"
         )
-    separator = grids.find_separator(sample, known)
+    separator = find_separator(sample, known)
     if expect_sequences or (is_plain and (not separator or sample.head(1).str.contains(r"^[0-9\s]+$|^/").item())):
         return "sequences"
     if separator:

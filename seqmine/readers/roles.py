@@ -47,7 +47,7 @@ _NAMES = {
         "session session_id sid visit visit_id ga_session_id domain_sessionid session_key case_id sequence_id",
         _ORDER_IDS,
     ),
-    "order": ("order step seq sequence position click_order hit_number event_order event_index step_number", ""),
+    "order": ("order step seq sequence click_order hit_number event_order event_index step_number", ""),
     "value": (
         "value revenue event_value event_value_in_usd purchase_revenue line_total utility",
         "amount total sales total_price tr_total",
@@ -72,7 +72,10 @@ _SAME_THING = [
         "domain_userid network_userid user_id",  # Snowplow
         "derived_tstamp collector_tstamp dvce_created_tstamp",
         "page_url page_urlpath",
+        "event_name event",
         "page_location page_path",
+        "url path",
+        "event_value_in_usd purchase_revenue value",
         "current_url pathname",
         "anonymous_id user_id",  # Segment
     )
@@ -114,6 +117,11 @@ def find_roles(cells: pl.DataFrame, options: ReadOptions, file: str) -> Roles:
         if role not in fitting:
             fitting[role] = _guessed(role, free)
             free = [column for column in free if [column.name] != fitting[role]]
+    is_vague = "value" not in given and not any(
+        _is_called(name, _TIERS["value"][0], "value") for name in fitting["value"]
+    )
+    if is_vague and fitting["quantity"] and fitting["price"]:
+        fitting["value"] = []  # a "total" beside them may be the whole order's
     if "price" not in given and (fitting["value"] or not fitting["quantity"]):
         fitting["price"] = []  # a price on a click is not money spent
 
@@ -187,7 +195,7 @@ def _suits(role: str, column: pl.Series) -> bool:
     if role == "page":  # an event column that only ever says "page view" names no page
         return not column.str.contains(r"(?i)^\W*(?:\w*\W )?(?:mp_web_)?page[ _-]?(?:view(?:ed)?)?$").all()
     if role == "order":
-        return share(look_like_numbers(sample)) > 0.9
+        return column.count() > 0.9 * column.len() and share(look_like_numbers(sample)) > 0.9
     if role in ("value", "quantity", "price"):
         return bool(look_like_numbers(sample).any())
     if role == "session" and plain_name(column.name) in _names(_ORDER_IDS):
@@ -202,7 +210,9 @@ def _dated(columns: list[pl.Series]) -> list[str]:
 
 def _best_clock(names: list[str], columns: list[pl.Series]) -> list[str]:
     """Failing a usual name, a column of dates. Beside dates without a clock, a column with only the clock."""
-    names = names or _dated(columns)
+    numbers = [column.head(1000).cast(pl.Float64, strict=False) for column in columns if column.name in names]
+    if all(column.count() and (column < 1e7).all() for column in numbers):  # none, or perhaps a time on the page
+        names = list(dict.fromkeys(names + _dated(columns)))
     clocks = [column.name for column in columns if is_clock_alone(column)]
     dates = [column for column in columns if column.name in names and column.name not in clocks]
     has_clock = any(column.head(1000).str.contains(r"[1-9][0-9]?:|:[0-9]?[1-9]|^[0-9.]{9,}$").any() for column in dates)

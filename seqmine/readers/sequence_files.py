@@ -10,7 +10,7 @@ from seqmine.errors import InputError
 from seqmine.ledger import Dropped, Ledger
 from seqmine.options.reading import ReadOptions
 from seqmine.readers.assembly import Items, assembled
-from seqmine.readers.recognition import read_any
+from seqmine.readers.reading import read_any
 from seqmine.readers.sources import Source
 from seqmine.sequences import Sequences
 

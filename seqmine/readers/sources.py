@@ -5,7 +5,7 @@ import io
 import os
 import tarfile
 import zipfile
-from collections.abc import Generator, Iterator
+from collections.abc import Callable, Generator, Iterator
 from contextlib import contextmanager
 from itertools import chain
 from pathlib import Path, PurePosixPath
@@ -18,14 +18,17 @@ from seqmine.errors import InputError, SeqmineError
 
 Source = Any
 """A path, a file object, or a pandas or Polars frame."""
+Members = Iterator[tuple[str, IO[bytes]]]
 
 MAX_UNPACKED = 20 * 2**30
 # Logs shrink 10 to 50 times. An archive that keeps far above that would fill the memory long before MAX_UNPACKED.
-MAX_RATIO, RATIO_APPLIES_FROM = 200, 2**29
+MAX_RATIO, RATIO_APPLIES_FROM = 100, 2**28
 MAX_NESTING, MAX_MEMBERS = 4, 100_000
 CHUNK = 2**23
 
 _COMPRESSED = (b"\x1f\x8b", b"BZh", b"\xfd7zXZ\x00", b"\x28\xb5\x2f\xfd")
+_CUT_SHORT = "is cut short or damaged, so none of it was used. Copy or download it again"
+_WORKBOOK_PARTS = (b"[Content_Types].xml", b"_rels/", b"xl/", b"docProps/", b"mimetype")
 ZIP = b"PK\x03\x04"
 WORKSPACE_STATE = "seqmine-workspace.json"
 
@@ -44,7 +47,7 @@ def is_frame(source: Source) -> bool:
 
 def is_workspace_start(head: bytes) -> bool:
     """A workspace is a zip archive that names its state first."""
-    return head.startswith(ZIP) and head[30:].startswith(WORKSPACE_STATE.encode())
+    return head.startswith(ZIP) and head.startswith(WORKSPACE_STATE.encode(), 30)
 
 
 def name_of(source: Source) -> str:
@@ -58,6 +61,10 @@ def name_of(source: Source) -> str:
     )
 
 
+def can_seek(stream: Any) -> bool:
+    return isinstance(stream, io.IOBase) and not stream.closed and stream.seekable()
+
+
 @contextmanager
 def opened(source: Source) -> Iterator[IO[bytes]]:
     """The source's bytes from their start. A caller's file object stays open."""
@@ -69,12 +76,11 @@ def opened(source: Source) -> Iterator[IO[bytes]]:
         with stream:
             yield stream
     elif hasattr(source, "read"):
-        if getattr(source, "closed", False):
-            raise InputError(f"{name_of(source)} is already closed.")
-        if source.seekable():
-            source.seek(0)
-        binary: IO[bytes] = source.buffer if hasattr(source, "buffer") else source
-        yield io.BytesIO(source.read().encode(errors="replace")) if isinstance(binary, io.TextIOBase) else binary
+        with refusing(name_of(source), "cannot be read: it is closed, or not in the encoding it was opened with"):
+            if can_seek(source):
+                source.seek(0)
+            binary = source if isinstance(source.read(0), bytes) else io.BytesIO(source.read().encode(errors="replace"))
+        yield binary
     else:
         raise InputError(f"Give a path, a file object or a pandas frame, not {type(source).__name__}.")
 
@@ -94,17 +100,21 @@ class Budget:
     """How much one source has unpacked to so far, and how far into it we are."""
 
     def __init__(self, name: str, stream: IO[bytes]) -> None:
-        self.name, self.stream, self.unpacked, self.members = name, stream, 0, 0
-        self.size = 0
-        if stream.seekable():
-            self.size = stream.seek(0, os.SEEK_END)
-            stream.seek(0)
+        self.name, self.stream = name, stream
+        self.size = self.packed = self.unpacked = self.members = 0
+        if can_seek(stream):
+            with refusing(name, _CUT_SHORT):
+                self.size = stream.seek(0, os.SEEK_END)
+                stream.seek(0)
         self.check(self.size)
+
+    def is_too_dense(self, unpacked: int) -> bool:
+        return 0 < MAX_RATIO * (self.packed or self.size) < unpacked
 
     def check(self, unpacked: int) -> None:
         if unpacked > MAX_UNPACKED:
             raise InputError(f"{self.name} holds more than the limit of {MAX_UNPACKED / 2**30:g} GB. Split it.")
-        if self.size and unpacked > max(RATIO_APPLIES_FROM, MAX_RATIO * self.size):
+        if unpacked > RATIO_APPLIES_FROM and self.is_too_dense(unpacked):
             raise InputError(
                 f"{self.name} unpacks to more than {MAX_RATIO} times its size, which is past the limit for an "
                 "archive. If it is real data, unpack it first."
@@ -129,7 +139,7 @@ class Content(io.RawIOBase):
 
     def _pull(self) -> bytes:
         self.budget.report()
-        with refusing(self.label, "is cut short or damaged, so none of it was used. Copy or download it again"):
+        with refusing(self.label, _CUT_SHORT):
             return self._stream.read(CHUNK)
 
     def readable(self) -> bool:
@@ -139,14 +149,21 @@ class Content(io.RawIOBase):
         self._unread = self._unread or memoryview(self._pull())
         size = min(len(buffer), len(self._unread))
         buffer[:size], self._unread = self._unread[:size], self._unread[size:]
+        if self._stream is self.budget.stream:
+            self.budget.packed += size
         return size
 
     def chunks(self) -> Iterator[bytes]:
+        held: list[bytes] = []  # while an archive looks endless, no time is spent on parsing it
         for chunk in chain([self.head], iter(self._pull, b"")):
             self.budget.spend(len(chunk))
             if self._hash:
                 self._hash.update(chunk)
-            yield chunk
+            held.append(chunk)
+            if not self.budget.is_too_dense(self.budget.unpacked):
+                yield from held
+                held.clear()
+        yield from held
 
     def whole(self) -> bytes:
         return b"".join(self.chunks())
@@ -162,7 +179,7 @@ class Content(io.RawIOBase):
 
     @property
     def is_workbook(self) -> bool:
-        is_xlsx = self.head.startswith(ZIP) and any(part in self.head for part in (b"[Content_Types].xml", b"xl/work"))
+        is_xlsx = self.head.startswith(ZIP) and self.head.startswith(_WORKBOOK_PARTS, 30)
         return is_xlsx or self.head.startswith(b"\xd0\xcf\x11\xe0")
 
 
@@ -192,17 +209,17 @@ def _unpacked(content: Content, nesting: int) -> Iterator[Content]:
             yield from _unpacked(Content(f"{label}/{name}" if name else label, stream, budget), nesting - 1)
 
 
-def _members(content: Content, kind: Any) -> Iterator[tuple[str, IO[bytes]]]:
+def _members(content: Content, kind: Callable[[Content], Members]) -> Members:
     with refusing(content.label, "is cut short, damaged or locked with a password, so none of it was used"):
         yield from kind(content)
 
 
-def _decompressed(content: Content) -> Iterator[tuple[str, IO[bytes]]]:
+def _decompressed(content: Content) -> Members:
     with xopen(io.BufferedReader(content), "rb", threads=0) as stream:
         yield "", stream
 
 
-def _zipped(content: Content) -> Iterator[tuple[str, IO[bytes]]]:
+def _zipped(content: Content) -> Members:
     with zipfile.ZipFile(io.BytesIO(content.whole())) as archive:
         content.budget.check(sum(member.file_size for member in archive.infolist()))
         for member in archive.infolist():
@@ -211,7 +228,7 @@ def _zipped(content: Content) -> Iterator[tuple[str, IO[bytes]]]:
                     yield member.filename, stream
 
 
-def _tarred(content: Content) -> Iterator[tuple[str, IO[bytes]]]:
+def _tarred(content: Content) -> Members:
     with tarfile.open(fileobj=io.BufferedReader(content), mode="r|") as archive:
         for member in archive:
             if member.isfile() and (stream := archive.extractfile(member)):

@@ -2,9 +2,11 @@
 
 import re
 from dataclasses import replace
+from itertools import accumulate
 
 import polars as pl
 
+from seqmine import jobs
 from seqmine.errors import InputError
 from seqmine.options.reading import ReadOptions
 from seqmine.readers.addresses import ADDRESS, MASK, are_addresses
@@ -23,11 +25,26 @@ _OWN_EXPORT = ["session", "user", "step", "time", "page", "seconds"]
 _ADDRESS_NAMES = {*FIELD_NAMES["client"], *FIELD_NAMES["forwarded"], "useripaddress"} - {"client", "remote"}
 
 
-def read_table(grid: Grid, options: ReadOptions, storage: Storage) -> Part:
-    if grid.cells.is_empty():
-        return Part(grid.name, pl.DataFrame(), grid.ledger)
-    roles = find_roles(grid.cells, options, grid.name)
-    _require_clear(roles, grid, options)
+def read_tables(grids: list[Grid], options: ReadOptions, storage: Storage) -> list[Part]:
+    """The files of one export get one guess at their columns, so that a quiet hour is not read differently."""
+    exports: dict[frozenset[str] | None, list[Grid]] = {}
+    for grid in grids:
+        exports.setdefault(None if grid.is_sparse else frozenset(grid.cells.columns), []).append(grid)
+    parts = []
+    for files in exports.values():
+        cells = pl.concat([grid.cells for grid in files], how="diagonal", rechunk=False)
+        roles = find_roles(cells, options, files[0].name)
+        _require_clear(roles, replace(files[0], cells=cells), options)
+        ends = accumulate(grid.cells.height for grid in files)
+        for grid, end in zip(files, ends, strict=True):
+            jobs.report(f"Reading the columns of {grid.name}")
+            parts.append(
+                _read_table(replace(grid, cells=cells[end - grid.cells.height : end]), roles, options, storage)
+            )
+    return parts
+
+
+def _read_table(grid: Grid, roles: Roles, options: ReadOptions, storage: Storage) -> Part:
     ledger = grid.ledger.noting(f"Columns used: {roles}.")
     if not roles["time"] and not roles["order"]:
         ledger = ledger.noting("There is no time or order column, so rows keep the order of the file.")
@@ -43,6 +60,11 @@ def read_table(grid: Grid, options: ReadOptions, storage: Storage) -> Part:
                 f"{'time' if 'time' in reason else 'number'} that can be read, and neither are most of the others."
             )
         grid, rows = grid.dropping(reason, unfit, shown), rows.filter(~unfit)
+
+    for role in ("value", "quantity", "price"):
+        if roles[role] and (blanks := rows[role].null_count()):
+            note = f"{grid.name} has no number under {roles[role]!r} in {blanks:,} of its rows; that counts as 0."
+            grid = replace(grid, ledger=grid.ledger.noting(note))
 
     is_own = grid.cells.columns[: len(_OWN_EXPORT)] == _OWN_EXPORT
     if is_own and roles["order"] and roles["session"]:
@@ -128,24 +150,32 @@ def _faults(roles: Roles) -> list[tuple[str, pl.Expr, list[str]]]:
         faults.append(("Unreadable time", pl.col("time").is_null(), [name, *page]))
     for role in ("order", "value", "quantity", "price"):
         if name := roles[role]:
-            faults.append((f"Unreadable {role}", pl.col(role).is_nan().fill_null(role == "order"), [name, *page]))
+            faults.append(
+                (
+                    f"Unreadable {role}",
+                    pl.col(role).is_nan().fill_null(role == "order" and not roles["time"]),
+                    [name, *page],
+                )
+            )
     return faults
 
 
 def _request_columns(cells: pl.DataFrame, pages: pl.Series) -> dict[str, str]:
-    """The columns for the status, method, agent and referrer, if this is an access log saved as a table."""
+    """Beside URLs, the column for the agent; in an access log saved as a table, also status, method and referrer."""
+    if share(pages.head(1000).str.contains(r"^(?:[A-Z]+ )?(?:/|https?://)")) < 0.5:
+        return {}
     found = {field: names[0] for field, names in fields_among(cells.columns).items()}
     is_log = "status" in found and share(cells[found["status"]].str.contains("^[1-5][0-9][0-9]$")) > 0.9
-    if not is_log or share(pages.head(1000).str.contains(r"^(?:[A-Z]+ )?(?:/|https?://)")) < 0.5:
-        return {}
-    return {field: found[field] for field in ("status", "method", "agent", "referrer") if field in found}
+    has_agent = "useragent" in plain_name(found.get("agent", ""))
+    wanted = ("status", "method", "agent", "referrer") if is_log else ("agent",) * has_agent
+    return {field: found[field] for field in wanted if field in found}
 
 
 def _with_pages(rows: pl.DataFrame, cells: pl.DataFrame, requests: dict[str, str], as_typed: bool) -> pl.DataFrame:
     rows = rows.with_columns(
         is_url=False, **{field: cells[name].replace("-", None) for field, name in requests.items()}
     )
-    if requests:
+    if "status" in requests:
         rows = rows.with_columns(pl.col("status").cast(pl.UInt16, strict=False))
         if share(rows["page"].str.contains("^[A-Z]+ ")) > 0.5:
             sent = split_requests(rows["page"])

@@ -7,7 +7,7 @@ import polars as pl
 
 from seqmine.options.reading import ReadOptions
 from seqmine.readers.addresses import MASK
-from seqmine.readers.recognition import first_table
+from seqmine.readers.reading import first_table
 from seqmine.readers.roles import ROLES, find_roles
 from seqmine.readers.sources import Source
 from seqmine.readers.table_rows import holds_addresses, masked_cells

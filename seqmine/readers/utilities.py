@@ -1,6 +1,7 @@
 """Tables of page values."""
 
 import json
+import math
 from collections.abc import Mapping
 from contextlib import closing
 from dataclasses import replace
@@ -16,6 +17,7 @@ from seqmine.readers.grids import Grid
 from seqmine.readers.lines import BLANK, HEADER, Lines
 from seqmine.readers.numbers import look_like_numbers, read_numbers
 from seqmine.readers.roles import PAGE_NAMES, listing, spellings
+from seqmine.readers.separated import CONTINUED, find_separator, read_separated
 from seqmine.readers.sources import Content, Source, contents, is_frame, name_of, refusing
 
 _PAGE_TIERS = ({"page"}, {*PAGE_NAMES, "name"})
@@ -23,6 +25,7 @@ _VALUE_TIERS = (
     {"value", "utility", "pagevalue"},
     {"profit", "margin", "price", "unitprice", "revenue", "weight", "worth"},
 )
+_TOTALS = ("total", "grandtotal", "sum", "summe")
 _KNOWN = set().union(*_PAGE_TIERS, *_VALUE_TIERS)
 
 
@@ -41,7 +44,7 @@ def read_utilities(source: Mapping[Any, Any] | Source, **options: Any) -> dict[s
     else:
         grid = _from_file(source, settings)
     for fault in grid.ledger.dropped:
-        if fault.reason not in (BLANK, HEADER, grids.CONTINUED):
+        if fault.reason not in (BLANK, HEADER, CONTINUED):
             raise InputError(f"{grid.name}, row {fault.examples[0].line} cannot be read: {fault.reason.lower()}.")
     return _values(grid, *_columns(grid, settings), settings.decimal) if grid.cells.height else {}
 
@@ -89,7 +92,7 @@ def _grid_in(content: Content, options: ReadOptions, known: set[str]) -> Grid | 
     if grids.is_json_array(sample):
         return grids.json_array(lines)
     if not sample[0].lstrip().startswith("{"):
-        return grids.separated(lines, lines.whole(), grids.find_separator(sample, known) or " ")
+        return read_separated(lines, lines.whole(), find_separator(sample, known) or " ")
     if sample.len() > 1 and sample[0].rstrip().endswith("}"):
         return grids.json_lines(lines, iter(lines))
     with refusing(lines.name, "is not JSON that can be read"):
@@ -131,6 +134,8 @@ def _values(grid: Grid, page: str, value: str, decimal: str | None) -> dict[str,
             raise InputError(
                 f"{where}: the value of {name!r} is {'blank' if cell is None else f'{cell!r}, not a number'}."
             )
+        if row == grid.lines[-1] and plain_name(name) in _TOTALS and math.isclose(2 * number, numbers.sum()):
+            break
         if values.setdefault(name, number) != number:
             raise InputError(
                 f"{where}: {name!r} is worth {number:g} here but {values[name]:g} in row {first_row[name]}."
