@@ -86,8 +86,8 @@ def events_of(parts: list[Part]) -> Events:
         rows = _with_numbered_visitors(rows)
     others = pl.DataFrame()
     if any(part.others.width for part in parts):
-        tables = [pl.DataFrame([part.rows["line"].alias(""), *part.others]) for part in parts]
-        others = pl.concat(tables, how="diagonal_relaxed").drop("")
+        tables = [part.others if part.others.width else pl.DataFrame(height=part.rows.height) for part in parts]
+        others = pl.concat(tables, how="diagonal_relaxed")
     if "session" in rows.columns and not rows.get_column("user", default=rows["session"]).count():
         rows = rows.drop("user")
     rows = rows.select(name for name in COLUMNS if name in rows.columns)

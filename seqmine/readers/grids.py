@@ -20,7 +20,6 @@ from seqmine.readers.sources import ZIP, Content, refusing
 
 RAGGED = "More cells than the header"
 HEADER_WITHIN = 60
-_LEAST_BYTES_A_ROW = 16
 
 
 @dataclass(frozen=True)
@@ -135,10 +134,15 @@ def workbook(content: Content, sheet: str | None, known: Collection[str]) -> Gri
 
 
 def parquet(content: Content) -> Grid:
+    from pyarrow.parquet import ParquetFile  # on a damaged file, Polars' own reader panics
+
     data = content.whole()
     with refusing(content.label, "is not a Parquet file that can be read: it is cut short or damaged"):
-        content.budget.spend(pl.scan_parquet(data).select(pl.len()).collect().item() * _LEAST_BYTES_A_ROW)
-        return from_frame(content.label, pl.read_parquet(data))
+        file = ParquetFile(io.BytesIO(data))
+        content.budget.spend(file.metadata.num_rows * file.metadata.num_columns)  # at least a byte a cell
+        table = file.read(use_threads=False)
+        table.validate(full=True)
+        return from_frame(content.label, pl.from_arrow(table))
 
 
 def json_lines(lines: Lines, blocks: Iterator[pl.DataFrame]) -> Grid:
