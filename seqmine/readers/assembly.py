@@ -84,10 +84,11 @@ def events_of(parts: list[Part]) -> Events:
     rows = rows.select(column for column in rows if column.count() or column.name in ("client", "user"))
     if "client" in rows.columns:
         rows = _with_numbered_visitors(rows)
-    others = pl.DataFrame()
-    if any(part.others.width for part in parts):
-        tables = [part.others if part.others.width else pl.DataFrame(height=part.rows.height) for part in parts]
-        others = pl.concat(tables, how="diagonal_relaxed")
+    # A file without further columns must still add its rows. No real column is called " ".
+    padded = [pl.DataFrame([part.rows["line"].alias(" "), *part.others]) for part in parts]
+    others = (
+        pl.concat(padded, how="diagonal_relaxed").drop(" ") if any(p.others.width for p in parts) else pl.DataFrame()
+    )
     if "session" in rows.columns and not rows.get_column("user", default=rows["session"]).count():
         rows = rows.drop("user")
     rows = rows.select(name for name in COLUMNS if name in rows.columns)

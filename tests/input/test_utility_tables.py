@@ -1,0 +1,67 @@
+import io
+
+import pandas as pd
+import polars as pl
+import pytest
+from logbook import file
+
+from seqmine import InputError
+from seqmine.output import csv_bytes
+from seqmine.readers.utilities import read_utilities
+
+VALUES = {"/größe": 1250.5, "=b": -3.0, "007": 0.0}
+FRAME = pl.DataFrame({"page": list(VALUES), "value": list(VALUES.values())})
+
+
+def as_workbook():
+    stream = io.BytesIO()
+    FRAME.write_excel(stream, position="B3")
+    return stream
+
+
+@pytest.mark.parametrize(
+    "source",
+    [
+        lambda: VALUES,
+        lambda: pd.Series(VALUES),
+        lambda: FRAME,
+        FRAME.to_pandas,
+        lambda: FRAME.to_pandas().set_index("page"),
+        as_workbook,
+        lambda: file(csv_bytes(FRAME.with_columns(views=7))),
+        lambda: file(FRAME.write_json()),
+        lambda: file('{"/größe": 1250.5, "=b": -3, "007": 0}'),
+        lambda: file("/größe,1250.5\n=b,-3\n007,0\n007,0.0"),
+        lambda: file("/größe 1250.5\n=b -3\n007 0"),
+        lambda: file("Werte;\n\nWert;Seite\n1.250,50 €;/größe\n-3;=b\n;\n0;007\n1.247,50;Summe".encode("cp1252")),
+        lambda: file("URL\tPROFIT\n/größe\t$1,250.50\n=b\t(3)\n007\t0".encode("utf-16")),
+    ],
+)
+def test_every_way_of_saving_gives_the_same_values(source):
+    assert read_utilities(source()) == VALUES
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ("page,value\n/a,1\n/b,\n", "row 3: the value of '/b' is blank"),
+        ("/a,\n/b,1\n/c,2\n", "row 1: the value of '/a' is blank"),
+        ("/a,lots\n/b,1\n", "row 1.*'lots', not a number"),
+        ("page,value\n/a,inf\n", "row 2.*not a number"),
+        ("page,value\n,1\n", "row 2: the page is blank"),
+        ("page,value\n/a,1\n/a,2\n", "row 3.*in row 2"),
+        ("page,value\n/a,1,5\n/b,2\n", "row 2 cannot be read"),
+        ("page;value\n/a;1.234\n", "decimal"),
+        ("page,price,margin\n/a,1,2\n", "'price', 'margin'"),
+        ("", "empty"),
+    ],
+)
+def test_a_table_in_doubt_is_refused_with_its_row(text, cause):
+    with pytest.raises(InputError, match=cause):
+        read_utilities(file(text))
+
+
+def test_mappings_are_checked_too():
+    assert read_utilities({1: 1.234, " a ": 2}) == {"1": 1.234, " a ": 2}
+    with pytest.raises(InputError, match="'a'"):
+        read_utilities({"a": float("nan")})
