@@ -10,19 +10,22 @@ from seqmine.options.sessions import SessionOptions
 from seqmine.prepare.filters import filtered
 from seqmine.prepare.sessions import sessionize
 from seqmine.readers.reading import read_any
+from seqmine.readers.sequence_files import read_sequences
 from seqmine.readers.sources import Source, listed, name_of
 from seqmine.sequences import Sequences
 from seqmine.workspace import Workspace
 
 
 def load(sources: Source | list[Source], **options: Any) -> Sequences:
-    """Read logs, event tables, sequence files or a workspace, and return their sessions.
+    """Read logs, event tables, sequence files, a list of lists or a workspace, and return their sessions.
 
     The options are those of `ReadOptions` and `SessionOptions`. They override a workspace's own.
     """
     reading = ReadOptions.among(options)
     session = {name: value for name, value in options.items() if name not in reading}
     sources = listed(sources)
+    if isinstance(sources[0], list | tuple):
+        return prepare(read_sequences(sources), **session)
     if saved := saved_workspace(sources):
         return prepare(saved.data, **SessionOptions.among(saved.settings.get("sessions", {})) | session)
     keep_queries = bool(SessionOptions(**session).keep_params)

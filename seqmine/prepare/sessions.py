@@ -147,7 +147,8 @@ def _merge_repeats(
     if options.merge_ranges and "status" in rows.columns:
         is_range = sieve.of(rows["status"].eq_missing(206)).to_numpy()
         if is_range.any():
-            continues = is_range & ~starts & ~starts_of_runs(codes_of(sieve.of(rows["page"])))
+            is_new = starts_of_runs(codes_of(sieve.of(rows["page"]))) | starts_of_runs(codes_of(sieve.of(pages)))
+            continues = is_range & ~starts & ~is_new
             starts = starts[sieve.drop("Further byte range of one file", continues, "merge_ranges")]
     if options.collapse_repeats:
         repeats = ~starts & ~starts_of_runs(codes_of(sieve.of(pages)))

@@ -39,7 +39,7 @@ def first_address(texts: pl.Series) -> pl.Series:
 
 def client_in(texts: pl.Series) -> pl.Series:
     """The address in a client field; failing that, the host name that the server looked up."""
-    names = texts.str.extract(r"^([^\s,:-][^\s,:]*)")
+    names = texts.str.extract(r"^([^\s,]+)").str.replace(":[0-9]{4,5}$", "").replace("-", None)
     is_address = texts.str.contains(rf"(?:^|[\s,\[]){ADDRESS}(?:$|[\s,\]:%])")
     return first_address(texts).zip_with(is_address, names)
 

@@ -22,7 +22,8 @@ _NAMES = {
     "time": """StartUTC time_iso8601 time_local timestamp(ms) EdgeStartTimestamp start_time @timestamp ts datetime msec
         time time-local date date-local StartLocal""",
     "url": """request_uri request.uri RequestPath ClientRequestURI httpRequest.requestUrl url.original request.url
-        req.url request_url cs-uri-stem cs-uri url uri path url.path uri_path document_uri ClientRequestPath http.url""",
+        req.url request_url cs-uri-stem cs-uri url uri path url.path uri_path document_uri ClientRequestPath
+        http.url""",
     "request": "request request_line http_request",
     "query": "cs-uri-query query_string args url.query uri_query query",
     "method": """request_method cs-method method http_method ClientRequestMethod httpRequest.requestMethod

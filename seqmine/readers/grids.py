@@ -2,8 +2,8 @@
 
 import io
 import zipfile
-from collections.abc import Collection, Iterator
-from dataclasses import dataclass, replace
+from collections.abc import Collection, Iterator, Mapping
+from dataclasses import dataclass, field, replace
 from statistics import median_high
 from typing import Any
 
@@ -33,6 +33,7 @@ class Grid:
     has_names: bool = True
     usual_point: bool = True  # a lone 1.234 is a decimal
     is_sparse: bool = False  # a column that is blank throughout may be missing, as in JSON
+    widths: Mapping[int, int] = field(default_factory=dict)  # the cells on each early line, where rows can overflow
 
     def dropping(self, reason: str, unfit: pl.Series, shown: Collection[str] = ()) -> "Grid":
         """Without these rows. The ledger's examples quote only the `shown` columns, as others may be private."""
@@ -46,13 +47,13 @@ class Grid:
 
 
 def grid_of(
-    name: str, cells: pl.DataFrame, lines: pl.Series | None = None, ledger: Ledger | None = None, **flags: bool
+    name: str, cells: pl.DataFrame, lines: pl.Series | None = None, ledger: Ledger | None = None, **traits: Any
 ) -> Grid:
     if not cells.width:
         raise InputError(f"{name} is empty: it has no rows that can be read.")
     lines = pl.int_range(1, cells.height + 1, dtype=pl.UInt32, eager=True) if lines is None else lines
     cells = pl.DataFrame([_trimmed(column) for column in cells])
-    grid = Grid(name, cells, lines, ledger or Ledger(cells.height, cells.height), **flags)
+    grid = Grid(name, cells, lines, ledger or Ledger(cells.height, cells.height), **traits)
     return grid.dropping(BLANK, pl.select(pl.all_horizontal(column.is_null() for column in cells)).to_series())
 
 
@@ -76,8 +77,8 @@ def known_among(row: Collection[str | None], known: Collection[str]) -> int:
 def header_row(cells: pl.DataFrame, known: Collection[str]) -> int:
     """The row with the most known names; failing that, the first that is as full as the rows below usually are."""
     rows = cells.head(HEADER_WITHIN).rows()
-    filled = [sum(cell is not None for cell in row) for row in rows]
-    usual = median_high(filled)
+    filled = [0 if (row[0] or "").startswith("# ") else sum(cell is not None for cell in row) for row in rows]
+    usual = median_high([count for count in filled if count] or [0])
     return max(range(len(rows)), key=lambda row: (known_among(rows[row], known), filled[row] >= usual, -row))
 
 
@@ -86,11 +87,10 @@ def with_header(grid: Grid, known: Collection[str]) -> Grid:
     if grid.has_names or grid.cells.is_empty():
         return grid
     place = header_row(grid.cells, known)
-    header = grid.cells.row(place, named=True)
+    header, width = grid.cells.row(place, named=True), grid.widths.get(grid.lines[place], grid.cells.width)
     named = [column for column, name in header.items() if name]
     is_repeat = pl.all_horizontal(pl.col(column) == header[column] for column in named).fill_null(False)
     grid = grid.dropping(HEADER, grid.cells.select(is_repeat | (pl.int_range(pl.len()) < place)).to_series())
-    width = grid.cells.columns.index(named[-1]) + 1
     if beyond := grid.cells.columns[width:]:
         grid = grid.dropping(RAGGED, grid.cells.select(pl.any_horizontal(pl.col(beyond).is_not_null())).to_series())
     cells = grid.cells.select(named)
@@ -159,13 +159,17 @@ def json_lines(lines: Lines, blocks: Iterator[pl.DataFrame]) -> Grid:
 
 
 def is_json_array(sample: pl.Series) -> bool:
-    return bool(sample.head(2).str.join("").str.contains(r"^\s*\[\s*\{").item())
+    """A list of objects, bare or wrapped as {"events": [...]}."""
+    start = r'^\s*(?:\{\s*"(?:events|data|rows|results|records)"\s*:\s*)?\[\s*\{'
+    return bool(sample.head(4).str.join("").str.contains(start).item())
 
 
 def json_array(lines: Lines) -> Grid:
     name, text = lines.name, lines.whole()["text"].str.join("\n").item()
     with refusing(name, "is not JSON that can be read: it is cut short or damaged"):
-        cells = as_frame([flattened(record) for record in from_json(text)])
+        document = from_json(text)
+        records = next(iter(document.values())) if isinstance(document, dict) else document
+        cells = as_frame([flattened(record) for record in records])
     cells.columns = distinct_names(cells.columns)
     return grid_of(name, cells)
 
@@ -192,6 +196,5 @@ def _from_pandas(frame: Any) -> pl.DataFrame:
         frame = frame.reset_index(allow_duplicates=True, drop=set(frame.index.names) <= set(frame.columns))
     columns = {}
     for name, (_, column) in zip(distinct_names(list(map(str, frame.columns))), frame.items(), strict=True):
-        is_mixed = column.dtype.kind == "O"
-        columns[name] = pl.from_pandas(column.astype("string") if is_mixed else column)
+        columns[name] = pl.from_pandas(column if column.dtype.kind in "biufmM" else column.astype("string"))
     return pl.DataFrame(columns)

@@ -1,6 +1,5 @@
 """Log layouts. A layout turns lines into the text fields of requests, row for row; null where a line does not fit."""
 
-import re
 from collections.abc import Callable
 
 import polars as pl
@@ -10,6 +9,8 @@ from seqmine.readers.columns import each_distinct, new_dictionary
 from seqmine.readers.fields import fields_among, lacking, named_fields
 
 Layout = Callable[[pl.DataFrame], pl.DataFrame]
+
+_NO_NAME = ' "" ['  # how Apache writes an empty user name
 
 
 def without_escaped_quotes(text: pl.Series) -> pl.Series:
@@ -24,7 +25,10 @@ def combined(lines: pl.DataFrame) -> pl.DataFrame:
 
     Splitting at quotes is three times as fast as a regular expression.
     """
-    pieces = without_escaped_quotes(lines["text"]).str.splitn('"', 7).struct.unnest()
+    text = without_escaped_quotes(lines["text"])
+    if text.str.contains(_NO_NAME, literal=True).any():
+        text = text.str.replace(_NO_NAME, " - [", literal=True)
+    pieces = text.str.splitn('"', 7).struct.unnest()
     start, request, answer, referrer, between, agent, rest = pieces
     who, when = start.str.splitn(" [", 2).struct.unnest()
     is_whole = referrer.is_null() | (between.is_not_null() & agent.is_null()) | rest.is_not_null()
@@ -43,6 +47,13 @@ def combined(lines: pl.DataFrame) -> pl.DataFrame:
         referrer=pl.when(is_combined).then(referrer),
         agent=pl.when(is_combined).then(agent),
     )
+
+
+def has_misplaced_agent(lines: pl.DataFrame) -> bool:
+    """Whether lines that start as Combined ones do have their agent in some other place."""
+    has_browser = lines["text"].str.contains("Mozilla/", literal=True)
+    agents = combined(lines.filter(has_browser))["agent"]
+    return has_browser.sum() * 10 > lines.height and not agents.str.contains("Mozilla/", literal=True).any()
 
 
 def _origins(who: pl.Series) -> pl.Series:
@@ -124,4 +135,3 @@ def _w3c_run(text: pl.Series, directive: str | None) -> pl.DataFrame:
 
 
 LAYOUTS: dict[str, Layout] = {"combined": combined, "common": combined, "alb": balancer, "elb": balancer, "w3c": w3c}
-LOOKS_LIKE_A_REQUEST = re.compile(r"\b(?:GET|POST)\W{1,3}(?:/|https?://)")

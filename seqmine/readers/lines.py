@@ -13,7 +13,7 @@ from seqmine.readers.addresses import masked
 from seqmine.readers.sources import Content, refusing
 
 MAX_LINE = 2**20
-SAMPLE = 500
+SAMPLE = 300
 
 BLANK, HEADER, TOO_LONG, UNREADABLE = "Blank line", "Header or comment", "Line over 1 MB", "Unreadable line"
 
@@ -47,7 +47,8 @@ class Lines:
             self.first = pl.concat([self.first, frame])
             if self.first.height >= SAMPLE:
                 break
-        self.sample = self.first.head(SAMPLE)
+        # The start, where headers are, and some of what follows, in case the start is not typical.
+        self.sample = pl.concat([self.first[:SAMPLE], self.first[SAMPLE :: self.first.height // SAMPLE + 1]])
 
     def __iter__(self) -> Iterator[pl.DataFrame]:
         return chain([self.first], self._frames)

@@ -9,17 +9,20 @@ from seqmine.ledger import Example
 from seqmine.options.reading import ReadOptions
 from seqmine.readers import grids
 from seqmine.readers.addresses import masked
+from seqmine.readers.columns import plain_name, share
 from seqmine.readers.fields import fields_among, lacking
 from seqmine.readers.grids import Grid
-from seqmine.readers.layouts import LAYOUTS, LOOKS_LIKE_A_REQUEST, Layout
+from seqmine.readers.layouts import LAYOUTS, Layout, has_misplaced_agent
 from seqmine.readers.lines import Lines
 from seqmine.readers.log_formats import custom_layout
 from seqmine.readers.logs import fits
 from seqmine.readers.records import json_fields, keys_of, parsed
-from seqmine.readers.roles import ROLES, known_names
+from seqmine.readers.roles import ID_NAMES, ROLES, known_names
 from seqmine.readers.separated import find_separator, has_known_header, read_separated
 from seqmine.readers.sequence_lines import could_be_sequences, is_marked_as_sequences
 from seqmine.readers.sources import Content
+
+_REQUEST = r"\b(?:GET|POST)\W{1,3}(?:/|https?\b)"
 
 
 @dataclass(frozen=True)
@@ -58,12 +61,19 @@ def recognised(
     if format == "jsonl":
         if grids.is_json_array(lines.sample["text"]):
             return grids.json_array(lines)
-        fields = fields_among(keys_of([parsed(line) for line in lines.sample["text"]]))
-        has_columns = any(getattr(options, f"{role}_col") for role in ROLES)
-        is_log = not has_columns and "status" in fields and not lacking(fields) and fits(json_fields, lines.sample)
+        is_log = _is_json_log(lines.sample) and not any(getattr(options, f"{role}_col") for role in ROLES)
         return Log(lines, json_fields) if is_log else grids.json_lines(lines, blocks)
     separator = "\t" if format == "tsv" else find_separator(lines.sample["text"], known) or ","
     return grids.with_header(read_separated(lines, pl.concat(blocks), separator), known)
+
+
+def _is_json_log(sample: pl.DataFrame) -> bool:
+    """Analytics events can have an address, a URL and a status too, but they have ids where a log has methods."""
+    keys = keys_of([parsed(line) for line in sample["text"]])
+    fields = fields_among(keys)
+    is_request = "method" in fields or "request" in fields
+    is_answer = "status" in fields and ID_NAMES.isdisjoint(map(plain_name, keys))
+    return (is_request or is_answer) and not lacking(fields) and fits(json_fields, sample)
 
 
 def _checked(log: Log, what: str) -> Log:
@@ -93,15 +103,16 @@ def _text_format(lines: Lines, known: set[str], expect_sequences: bool) -> str:
     if is_marked_as_sequences(sample):
         return "sequences"
     if sample.str.contains('"', literal=True).any():
-        for format in ("combined", "alb"):
-            if fits(LAYOUTS[format], lines.sample):
-                return format
+        if fits(LAYOUTS["alb"], lines.sample):
+            return "alb"
+        if fits(LAYOUTS["combined"], lines.sample) and not has_misplaced_agent(lines.sample):
+            return "combined"
     if sample.str.contains(r"[\x00-\x08\x0e-\x19]").sum() * 2 > sample.len():
         raise InputError(f"{lines.name} is not a log, a table or a sequence file: it does not hold text.")
     is_plain = could_be_sequences(sample)
     if has_known_header(sample, known) and not (is_plain and expect_sequences):
         return "csv"
-    if LOOKS_LIKE_A_REQUEST.search(sample[0]):
+    if share(sample.str.contains(_REQUEST)) > 0.3:
         raise InputError(
             f"{lines.name} looks like an access log, but its layout is not a usual one. Give the server's LogFormat or "
             f"log_format line with --log-format. {_first_line(lines.sample)}"

@@ -32,8 +32,8 @@ _NAMES = {
         "username user_name email customer_email cookie_id customer_no customer_number shopper buyer benutzer kunde",
     ),
     "time": (
-        """time timestamp ts datetime date_time event_time event_timestamp event_datetime derived_tstamp collector_tstamp
-        dvce_created_tstamp client_event_time occurred_at invoice_date order_date order_time
+        """time timestamp ts datetime date_time event_time event_timestamp event_datetime derived_tstamp
+        collector_tstamp dvce_created_tstamp client_event_time occurred_at invoice_date order_date order_time
         transaction_date""",
         "date event_date created_at created sent_at received_at time_iso8601 time_local zeit zeitstempel datum",
     ),
@@ -44,7 +44,8 @@ _NAMES = {
         "page_title title description lineitem_name request cs-uri-stem seite artikel produkt",
     ),
     "session": (
-        "session session_id sid visit visit_id ga_session_id domain_sessionid session_key case_id sequence_id",
+        """session session_id sid user_session user_session_id visit visit_id ga_session_id domain_sessionid
+        session_key case_id sequence_id""",
         _ORDER_IDS,
     ),
     "order": ("order step seq sequence click_order hit_number event_order event_index step_number", ""),
@@ -57,6 +58,7 @@ _NAMES = {
 }
 _TIERS = {role: [_names(tier) for tier in tiers] for role, tiers in _NAMES.items()}
 PAGE_NAMES = _TIERS["page"][0]
+ID_NAMES = {*_TIERS["user"][0], *_TIERS["session"][0]}
 
 # Columns that one tool exports side by side for the same thing. The first that is present serves best: the id that
 # is set before a login, the time corrected for the device's clock, the code that survives a renaming.
@@ -192,7 +194,9 @@ def _is_called(name: str, names: tuple[str, ...], role: str) -> bool:
 
 def _suits(role: str, column: pl.Series) -> bool:
     sample = column.drop_nulls().head(1000)
-    if role == "page":  # an event column that only ever says "page view" names no page
+    if role == "page" and "event" in plain_name(
+        column.name
+    ):  # an event column that only ever says "page view" names no page
         return not column.str.contains(r"(?i)^\W*(?:\w*\W )?(?:mp_web_)?page[ _-]?(?:view(?:ed)?)?$").all()
     if role == "order":
         return column.count() > 0.9 * column.len() and share(look_like_numbers(sample)) > 0.9
@@ -205,7 +209,16 @@ def _suits(role: str, column: pl.Series) -> bool:
 
 def _dated(columns: list[pl.Series]) -> list[str]:
     samples = (column.drop_nulls().head(200) for column in columns)
-    return [sample.name for sample in samples if share(look_like_dates(sample)) > 0.8 and not is_clock_alone(sample)]
+    return [sample.name for sample in samples if share(look_like_dates(sample)) > 0.8 or _counts_since_1970(sample)]
+
+
+def _counts_since_1970(sample: pl.Series) -> bool:
+    """An id can look the same, so the name must hint at a time too."""
+    is_epoch = sample.str.contains(r"^1[0-9]{9}(?:[0-9]{3}){0,3}(?:\.[0-9]+)?$")
+    return (
+        bool(re.search(r"(?i)time|date|stamp|epoch|when|(?:\b|_)(?:at|ts)(?:\b|_)", sample.name))
+        and share(is_epoch) > 0.8
+    )
 
 
 def _best_clock(names: list[str], columns: list[pl.Series]) -> list[str]:

@@ -3,6 +3,7 @@
 import csv
 from collections import Counter
 from collections.abc import Collection
+from contextlib import suppress
 
 import polars as pl
 
@@ -15,7 +16,7 @@ from seqmine.readers.records import MAX_COLUMNS
 
 SEPARATORS = (",", ";", "\t", "|")
 CONTINUED = "Further line of a quoted cell"
-_MOST_LINES_IN_A_ROW = 200
+_MOST_LINES_IN_A_ROW, _EARLY_LINES = 200, 1000
 _JOIN = "\r"  # no cell holds one by now, and Polars takes a list of texts far faster than a list of lists
 
 csv.field_size_limit(max(csv.field_size_limit(), MAX_LINE))
@@ -25,7 +26,9 @@ def find_separator(sample: pl.Series, known: Collection[str]) -> str | None:
     """The separator under which a header has the most known names, then the rows are most alike; None if no table."""
     scores = {}
     for separator in SEPARATORS:
-        rows = [_cells_of(line, separator) for line in sample.head(HEADER_WITHIN * 2) if not line.startswith("sep=")]
+        rows = [
+            _cells_of(line, separator) for line in sample.head(HEADER_WITHIN * 2) if not line.startswith(("sep=", "# "))
+        ]
         widths = Counter(len(row) for row in rows if len(row) > 1)
         if widths:
             names, (width, alike) = max(known_among(row, known) for row in rows), widths.most_common(1)[0]
@@ -62,6 +65,7 @@ def read_separated(lines: Lines, text: pl.DataFrame, separator: str) -> Grid:
 
     # One overlong row must not widen the whole table, so whatever lies past the usual width shares one column.
     widths = table["cells"].list.len()
+    early = dict(zip(table["line"].head(_EARLY_LINES), widths.head(_EARLY_LINES), strict=True))
     width = max(widths.head(HEADER_WITHIN), default=0)
     if width > MAX_COLUMNS:
         raise InputError(f"{lines.name} has more than the limit of {MAX_COLUMNS:,} columns.")
@@ -74,8 +78,22 @@ def read_separated(lines: Lines, text: pl.DataFrame, separator: str) -> Grid:
     )
     ledger = ledger.dropping(Dropped("Unbalanced quotes", len(broken), examples))
     return grid_of(
-        lines.name, table.select(**columns), table["line"], ledger, has_names=False, usual_point=separator == ","
+        lines.name,
+        table.select(**columns),
+        table["line"],
+        ledger,
+        has_names=False,
+        usual_point=separator == ",",
+        widths=early,
     )
+
+
+def _loose_cells(line: str, separator: str) -> list[str] | None:
+    """The cells of a line that breaks the rules of quoting, where there is a safe way to tell."""
+    if separator == "\t":  # often written with no quoting at all
+        return line.split(separator)
+    line = line.replace('\\"', '""')
+    return None if line.count('"') % 2 else _cells_of(line, separator)
 
 
 def _quoted_rows(
@@ -105,14 +123,17 @@ def _quoted_rows(
         if not start % 2**16:
             jobs.checkpoint()
         end = start
-        try:
+        cells = None
+        with suppress(csv.Error):
             cells = next(reader)
-        except csv.Error:
-            end = start + 1
-            if texts[start].count('"') % 2:
-                broken.append(start)
-                continue
-            cells = _cells_of(texts[start], separator)  # text after a closing quote, which is harmless
+        # If both its first and its last line are whole rows, two stray quotes have met.
+        if cells is None or (
+            end > start + 1 and all(texts[at].count(separator) >= len(cells) - 1 for at in (start, end - 1))
+        ):
+            end, cells = start + 1, _loose_cells(texts[start], separator)
+        if cells is None:
+            broken.append(start)
+            continue
         starts.append(start)
         rows.append(_JOIN.join(cells))
         continued.extend(range(start + 1, end))

@@ -33,7 +33,11 @@ def could_be_sequences(sample: pl.Series) -> bool:
     words = lines.str.extract_all(r"[^\s>]+").explode().drop_nulls()
     is_path = words.str.contains(r"^(?:/|https?://)\S*$")
     is_name = words.str.contains(r"^\w(?:[\w./+-]*\w)?$") & ~words.str.contains(r"^[0-9]+[./-][0-9]+[./-][0-9]")
-    if words.is_empty() or share(is_path | is_name) < 0.98 or len(_PROSE.intersection(words.str.to_lowercase())) > 1:
+    if (
+        words.len() <= lines.len()
+        or share(is_path | is_name) < 0.98
+        or len(_PROSE.intersection(words.str.to_lowercase())) > 1
+    ):
         return False
     return (is_path | words.str.contains(r"^(?:\w|\w?[0-9]+)$")).all() or words.n_unique() < words.len()
 

@@ -11,6 +11,7 @@ from itertools import chain
 from pathlib import Path, PurePosixPath
 from typing import IO, Any
 
+import polars as pl
 from xopen import xopen
 
 from seqmine import jobs
@@ -42,7 +43,7 @@ def listed(sources: Source | list[Source]) -> list[Source]:
 
 
 def is_frame(source: Source) -> bool:
-    return hasattr(source, "columns") and hasattr(source, "dtypes")
+    return isinstance(source, pl.DataFrame) or (hasattr(source, "iloc") and hasattr(source, "columns"))
 
 
 def is_workspace_start(head: bytes) -> bool:

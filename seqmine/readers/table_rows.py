@@ -19,6 +19,7 @@ from seqmine.readers.roles import ROLES, Roles, find_roles, listing
 from seqmine.readers.times import column_times
 
 _URL = rf"^(?:/|(?i:https?)://|{DOMAIN}/)"
+_QUERY = r'^[\w.%\[\]-]+=\S*$|\?[^\s"=]+=[^\s"]*|(://[^\s"?#]*)[?#][^\s"]*'  # alone, or at the end of a URL
 _NOT_SET = ["(not set)", "(null)", "NULL", "\\N", "-", "<NA>", "#N/A"]  # NA, None and null can be real ids
 _NO_NUMBER = [*_NOT_SET, "NA", "N/A", "n/a", "NaN", "nan", "None", "null", "–"]
 _OWN_EXPORT = ["session", "user", "step", "time", "page", "seconds"]
@@ -245,10 +246,6 @@ def _attribute(cells: pl.Series, grid: Grid, options: ReadOptions) -> pl.Series:
             return numbers.cast(pl.Int64) if ((numbers % 1 == 0) & (numbers.abs() < 1e12)).all() else numbers
 
     def tidy(texts: pl.Series) -> pl.Series:
-        if "query" in cells.name.lower() and texts.str.contains("=", literal=True).any():
-            return texts.clear(texts.len())
-        return masked_cells(
-            texts.alias(cells.name).str.replace_all(r'\?[^\s"=]+=[^\s"]*|(://[^\s"?#]*)[?#][^\s"]*', "${1}")
-        )
+        return masked_cells(texts.alias(cells.name).str.replace_all(_QUERY, "${1}")).replace("", None)
 
     return each_distinct(cells, tidy).cast(pl.String)

@@ -80,7 +80,9 @@ def column_times(texts: pl.Series, options: ReadOptions, where: str) -> pl.Serie
 
 
 def look_like_dates(texts: pl.Series) -> pl.Series:
-    return _parts(texts).select(pl.when(pl.col("text").is_not_null()).then(pl.col("a").is_not_null())).to_series()
+    parts = _parts(texts)
+    is_date = _written(parts, day_first=True).is_not_null() | _written(parts, day_first=False).is_not_null()
+    return is_date & texts.str.contains("(?:19|20)[0-9]{2}|[:/]")  # 2.1.10 is more likely a version
 
 
 def _first_that_reads(

@@ -134,7 +134,10 @@ def values_in(*cells, separator=";", **options):
     return seqmine.read_events(file("\n".join(map(separator.join, rows))), **options).rows["value"].to_list()
 
 
-@pytest.mark.parametrize("cell", ["-1234.5", "-$1,234.50", "(1,234.50)", "1.234,5-", "−1 234,50 €", "CHF -1'234.50"])
+@pytest.mark.parametrize(
+    "cell",
+    ["-1234.5", "-$1,234.50", "(1,234.50)", "1.234,5-", "−1 234,50 €", "CHF -1'234.50", "-\uff11\uff1234\uff0e5"],
+)
 def test_spellings_of_one_number(cell):
     assert values_in(cell) == [-1234.5]
 
@@ -174,6 +177,23 @@ u,{T0},free,
         "Unreadable time": 9,
         "Unreadable value": 10,
     }
+
+
+@pytest.mark.parametrize(
+    ("table", "expected"),
+    [
+        ('session\tpage\n1\t"Big" mug\n1\t"open\n1\t12 inch"\n', ['"Big" mug', '"open', '12 inch"']),
+        ('session,page\n1,"a \\"b\\", c"\n', ['a "b", c']),
+        ("session,page,\n1,a,a note in the margin\n1,b,\n", ["a", "b"]),
+        ("# Report, May\n# All users\n# ---\n\nsession,page\n1,a\n", ["a"]),
+        ("session,page\n1,Café\u00a0crème\n", ["Café crème"]),
+        ("session,when,page\n1,1778760005,b\n1,1778760000,a\n", ["a", "b"]),
+        ("session,page,version\n1,b,2.1.10\n1,a,1.1.10\n1,c,1.1.11", ["b", "a", "c"]),
+        ('{"events": [{"session": 1, "page": "a"}, {"session": 1, "page": "b"}]}', ["a", "b"]),
+    ],
+)
+def test_untidy_exports(table, expected):
+    assert paths_in(table) == [expected]
 
 
 def ga4(user, page, microsecond):

@@ -8,7 +8,10 @@ from seqmine import InputError
 
 WHEN = "14/May/2026:14:00:00 +0200"
 REQUEST = '"GET /a?b=1 HTTP/1.1"'
-ALB = f'2026-05-14T12:00:00.000000Z app/x/1 203.0.113.5:4711 10.0.0.1:80 0.1 0.1 0.1 201 200 1 2 "GET https://example.com:443/a?b=1 HTTP/2.0" "{FIREFOX}" - -'
+ALB = (
+    "2026-05-14T12:00:00.000000Z app/x/1 203.0.113.5:4711 10.0.0.1:80 0.1 0.1 0.1 201 200 1 2 "
+    f'"GET https://example.com:443/a?b=1 HTTP/2.0" "{FIREFOX}" - -'
+)
 
 
 def one_request(text, **options):
@@ -29,6 +32,7 @@ def as_json(**record):
         f'May 14 12:00:01 web1 nginx: 203.0.113.5 - - [{WHEN}] {REQUEST} 201 5 "-" "{FIREFOX}"',
         f"203.0.113.5 - - [2026-05-14T07:30:00-04:30] {REQUEST} 201 5",
         f"203.0.113.5 - - [14/May/2026:11:30:00 -0030] {REQUEST} 201 5",
+        f'203.0.113.5 - "" [{WHEN}] {REQUEST} 201 5',
         f"h2 {ALB}",
         ALB,
         "#Fields: date time c-ip cs-uri-stem cs-uri-query sc-status\n2026-05-14 12:00:00 203.0.113.5 /a b=1 201",
@@ -89,9 +93,22 @@ def test_a_format_line_that_cannot_serve_says_why():
     assert "203.0.113.5" not in str(error.value)
 
 
-def test_an_unknown_layout_is_refused_with_the_way_out():
+@pytest.mark.parametrize(
+    "line",
+    [
+        f'2026-05-14 12:00:00 203.0.113.5 "GET /a HTTP/1.1" 200 "{FIREFOX}, like Gecko"\n',
+        hit("/a").replace(' "-" ', " "),
+        hit("/a").replace(' "-" ', ' "198.51.100.7" "-" '),
+        hit("/a").replace('] "', '] "example.com" "'),
+    ],
+)
+def test_an_unknown_layout_is_refused_with_the_way_out(line):
     with pytest.raises(InputError, match="--log-format"):
-        paths_in(f'2026-05-14 12:00:00 203.0.113.5 "GET /a HTTP/1.1" 200 "{FIREFOX}, like Gecko"\n' * 3)
+        paths_in(line * 3)
+
+
+def test_a_log_is_recognised_behind_a_long_run_of_other_lines():
+    assert paths_in("starting up\n" * 900, hit("/a") * 900) == [["/a"] * 900]
 
 
 @pytest.mark.parametrize(
