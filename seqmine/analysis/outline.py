@@ -6,7 +6,7 @@ import networkx as nx
 import numpy as np
 import polars as pl
 
-from seqmine.patterns import SAME_STEP, Patterns, Steps
+from seqmine.patterns import SAME_STEP, Patterns, Steps, parse_pattern
 from seqmine.sequences import Array
 from seqmine.tree import Tree
 
@@ -38,6 +38,16 @@ class Link:
     @staticmethod
     def of(found: Patterns) -> "Link":
         return Link.at(found.settings.get("max_gap"))
+
+    def spell(self, table: pl.DataFrame) -> pl.DataFrame:
+        """The table with this link's arrows in its patterns, if it has any."""
+        if "pattern" not in table.columns:
+            return table
+        paths = [f" {self.arrow} ".join(map(SAME_STEP.join, parse_pattern(text))) for text in table["pattern"]]
+        return table.with_columns(pattern=pl.Series(paths, dtype=pl.String))
+
+
+LATER = Link.at(None)
 
 
 def _inherited(tree: Tree, marked: Array) -> Array:
@@ -109,10 +119,8 @@ def search(
 
 def readable(found: Patterns, nodes: Array) -> pl.DataFrame:
     """These patterns for the eye: arrows that say how steps follow, and each count beside its denominator."""
-    table = found.to_polars(nodes, steps=True)
-    path = pl.col("steps").list.eval(pl.element().list.join(SAME_STEP)).list.join(f" {Link.of(found).arrow} ")
+    table = Link.of(found).spell(found.to_polars(nodes))
     total = (pl.col("count") / pl.col("support")).round().cast(pl.Int64, strict=False)
-    table = table.with_columns(pattern=path).drop("steps")
     return table.insert_column(table.columns.index("count") + 1, total.alias("out_of"))
 
 

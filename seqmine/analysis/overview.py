@@ -75,7 +75,7 @@ def gaps(sessions: Sequences) -> pl.DataFrame:
     The first bin takes in everything under a second.
     """
     if sessions.times is None:
-        raise InputError("This data has no clock, so there are no gaps to measure.")
+        return pl.DataFrame()
     users, times = sessions.users[sessions.owners], sessions.times
     views = pl.DataFrame({"user": users, "time": times}).sort("user", "time")
     seconds = views.select(pl.col("time").diff().filter(pl.col("user").diff() == 0) / 1e6).to_series().to_numpy()
@@ -123,7 +123,7 @@ def flows(
 
 
 def transitions(sessions: Sequences) -> pl.DataFrame:
-    """How often each page is directly followed by each other page, and the share of its views that is; most first."""
+    """How often each page is directly followed by each other page, out of all its views; most first."""
     _need_single_steps(sessions)
     views = pl.DataFrame({"source": sessions.items, "session": sessions.owners})
     counted = (
@@ -136,8 +136,8 @@ def transitions(sessions: Sequences) -> pl.DataFrame:
     return counted.with_columns(
         source=sessions.name_column.gather(counted["source"]),
         target=sessions.name_column.gather(counted["target"]),
-        share=counted["moves"] / _tally(sessions, sessions.items)[counted["source"].to_numpy()],
-    )
+        out_of=_tally(sessions, sessions.items)[counted["source"].to_numpy()],
+    ).with_columns(share=pl.col("moves") / pl.col("out_of"))
 
 
 def busiest_moves(moves: pl.DataFrame, pages: int) -> pl.DataFrame:

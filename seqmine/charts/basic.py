@@ -37,9 +37,9 @@ def ranking(names: Sequence[str], values: Sequence[float], texts: Sequence[str] 
     return figure([bars], ROW_HEIGHT * len(names) + 24, xaxis={"visible": False}, yaxis=yaxis)
 
 
-def shares(names: Sequence[str], counts: Sequence[int], total: int) -> Figure:
+def shares(names: Sequence[str], counts: Sequence[int], total: int, width: int = 36) -> Figure:
     """A ranking of counts, each with the total it is a share of."""
-    return ranking(names, counts, [f"{count:,} of {total:,} ({count / total:.1%})" for count in counts])
+    return ranking(names, counts, [f"{count:,} of {total:,} ({count / total:.1%})" for count in counts], width)
 
 
 def stacked(names: Sequence[str], parts: Mapping[str, Sequence[float]]) -> Figure:
@@ -94,8 +94,8 @@ def columns(table: pl.DataFrame, x: str, y: str, by: str | None = None, style: s
     return figure(bars, height, xaxis=xaxis, yaxis=yaxis, margin={"l": 8, "r": 8, "t": 20, "b": 8})
 
 
-def lines(table: pl.DataFrame, x: str, y: str, by: str | None = None, style: str = "", log: str = "") -> Figure:
-    """A line for each value of `by`. `log` names the axes with a logarithmic scale."""
+def lines(table: pl.DataFrame, x: str, y: str, by: str | None = None, style: str = "", log_x: bool = False) -> Figure:
+    """A line for each value of `by`."""
     symbols = ["circle", "square", "diamond", "triangle-up", "x"]
     traces = [
         {
@@ -109,13 +109,13 @@ def lines(table: pl.DataFrame, x: str, y: str, by: str | None = None, style: str
         }
         for index, (name, part) in enumerate(_series(table.sort(x, maintain_order=True), by))
     ]
-    scales = {axis: {"type": "log", "dtick": "D2"} if axis in log else {} for axis in "xy"}
+    scale = {"type": "log", "tickvals": table[x].unique().to_list()} if log_x else {}
     return figure(
         traces,
         300,
         showlegend=by is not None,
-        xaxis={"title": title_of(x), **scales["x"]},
-        yaxis={"title": title_of(y), "tickformat": style, "rangemode": "tozero", **scales["y"]},
+        xaxis={"title": title_of(x), **scale},
+        yaxis={"title": title_of(y), "tickformat": style, "rangemode": "tozero"},
     )
 
 
@@ -136,5 +136,5 @@ def heat_map(rows: Sequence[str], columns: Sequence[str], shares: Array) -> Figu
         [cells],
         ROW_HEIGHT * len(rows) + 190,
         xaxis=named_axis(columns, 26) | {"side": "top", "tickangle": -45},
-        yaxis=named_axis(rows, 40) | {"autorange": "reversed"},
+        yaxis=named_axis(rows, 48) | {"autorange": "reversed"},
     )

@@ -23,6 +23,8 @@ GREY, FAINT = "#8A949E", "rgba(138,148,158,0.35)"
 SERIES = [BLUE, ORANGE, GREEN, PINK, SKY, RED, YELLOW, GREY]
 LOW_TO_HIGH = [[0, "#BBDDF3"], [1, "#1580CC"]]
 
+_TITLES = {"hit_at_3": "Hit@3", "bf": "Branching factor (BF)", "matches": "Matching paths"}
+
 
 def columns_of(text: str) -> int:
     """The width of this text in a monospaced font."""
@@ -55,7 +57,9 @@ def duration(seconds: float) -> str:
 
 
 def title_of(column: str) -> str:
-    return {"hit_at_3": "Hit@3", "bf": "Branching factor (BF)"}.get(column, column.replace("_", " ").capitalize())
+    if column.endswith("_sd"):
+        return f"{title_of(column.removesuffix('_sd'))} ±"
+    return _TITLES.get(column, column.replace("_", " ").capitalize())
 
 
 def figure(traces: list[Trace], height: int, **layout: Any) -> Figure:

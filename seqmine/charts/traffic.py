@@ -8,6 +8,7 @@ import polars as pl
 
 from seqmine.analysis.overview import EDGE, OTHER
 from seqmine.charts.style import BLUE, FAINT, GREY, ORANGE, Figure, Trace, duration, figure, label
+from seqmine.sequences import Array
 
 _TICKS = {"1 s": 1, "10 s": 10, "1 min": 60, "10 min": 600, "1 h": 3600, "1 day": 86400, "30 days": 30 * 86400}
 
@@ -54,7 +55,7 @@ def sankey(flows: pl.DataFrame, names: Sequence[str], backward: bool) -> Figure:
     places = {stop: place for place, stop in enumerate(stops.select("step", "page").iter_rows())}
     near = [places[step, page] for step, page in flows.select("step", "near").iter_rows()]
     far = [places[step + 1, page] for step, page in flows.select("step", "far").iter_rows()]
-    letters = 76 // (last + 1)
+    letters = 72 // last
     diagram = {
         "type": "sankey",
         "arrangement": "fixed",
@@ -84,19 +85,27 @@ def sankey(flows: pl.DataFrame, names: Sequence[str], backward: bool) -> Figure:
     return figure([diagram], height + 16)
 
 
-def _arrow(start: np.ndarray, end: np.ndarray, weight: float, text: str) -> Trace:
+def _arrow(start: Array, end: Array, weight: float, text: str) -> Trace:
     """A curve that bends to its right, so that the two directions between two pages stay apart."""
     bend = (start + end) / 2 + 0.12 * np.array([[0, 1], [-1, 0]]) @ (end - start)
-    along = np.linspace(0, 1 - 0.07 / np.linalg.norm(end - start), 12)[:, None]
+    along = np.linspace(0, 1, 11)[:, None]
     x, y = ((1 - along) ** 2 * start + 2 * along * (1 - along) * bend + along**2 * end).T
-    colour = GREY if weight > 0.3 else FAINT
+    # The head sits midway, since heads that crowd round a page cannot be told apart.
+    heads = [11 + 9 * weight if point == 6 else 0 for point in range(len(along))]
     return {
         "type": "scatter",
         "mode": "lines+markers",
         "x": x.tolist(),
         "y": y.tolist(),
-        "line": {"width": 1 + 5 * weight, "color": colour},
-        "marker": {"symbol": "arrow", "angleref": "previous", "size": [0] * 11 + [10 + 8 * weight], "color": GREY},
+        "line": {"width": 1 + 4 * weight, "color": GREY if weight > 0.3 else FAINT, "backoff": 0},
+        "marker": {
+            "symbol": "arrow",
+            "angleref": "previous",
+            "size": heads,
+            "color": GREY,
+            "opacity": 1,
+            "line": {"width": 0},
+        },
         "hovertext": text,
         "hoverinfo": "text",
     }
@@ -113,9 +122,9 @@ def transition_graph(moves: pl.DataFrame) -> Figure:
             places[source],
             places[target],
             count / most,
-            f"{label(source)} → {label(target)}<br>{count:,} of {round(count / share):,} views ({share:.1%})",
+            f"{label(source)} → {label(target)}<br>{count:,} of {views:,} views ({share:.1%})",
         )
-        for source, target, count, share in moves.iter_rows()
+        for source, target, count, views, share in moves.iter_rows()
     ]
     pages = {
         "type": "scatter",

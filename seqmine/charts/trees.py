@@ -5,6 +5,7 @@ from itertools import accumulate
 
 import networkx as nx
 import numpy as np
+from plotly.colors import sample_colorscale
 
 from seqmine.analysis.outline import ROOT, Link, More, readable
 from seqmine.charts.style import (
@@ -114,10 +115,6 @@ def _edges(found: Patterns, outline: nx.DiGraph, places: dict[Node, Place]) -> l
     ]
 
 
-def _colour_bar(found: Patterns) -> Trace:
-    return {"title": {"text": title_of(found.measure), "side": "right"}, "thickness": 8, "outlinewidth": 0}
-
-
 def _markers(found: Patterns, outline: nx.DiGraph) -> list[tuple[str, list[Node], Trace]]:
     """Each kind of node, with its members and their look."""
     nodes = [node for node in outline if node != ROOT]
@@ -129,7 +126,8 @@ def _markers(found: Patterns, outline: nx.DiGraph) -> list[tuple[str, list[Node]
         "size": sizes.tolist(),
         "color": measures.tolist(),
         "colorscale": LOW_TO_HIGH,
-        "colorbar": _colour_bar(found) | {"lenmode": "pixels", "len": 150, "y": 1, "yanchor": "top"},
+        "colorbar": {"title": {"text": title_of(found.measure), "side": "right"}, "thickness": 8, "outlinewidth": 0}
+        | {"lenmode": "pixels", "len": 150, "y": 1, "yanchor": "top"},
         "opacity": 1,
         "line": {"width": 0},
     }
@@ -187,30 +185,31 @@ def tree(found: Patterns, outline: nx.DiGraph) -> Figure:
 
 
 def icicle(found: Patterns, outline: nx.DiGraph) -> Figure:
-    """The same tree as nested blocks: as tall as the number of results inside, coloured by the measure."""
-    hover_texts = _hover_texts(found, outline)
-    nodes = [node for node in outline if node != ROOT and not isinstance(node, More)]
-    drawn = {node: 1 for node in nodes if outline.nodes[node]["result"]}
-    parents = [next(outline.predecessors(node)) for node in nodes]
-    arrows = [
-        "" if parent == ROOT or found.tree.joins[node] else f"{Link.of(found).arrow} "
-        for node, parent in zip(nodes, parents, strict=True)
-    ]
+    """The same tree as nested blocks. Results are coloured by the measure; prefixes and folds are grey."""
+    hover_texts, arrow = _hover_texts(found, outline), Link.of(found).arrow
+    results = [node for node, is_result in outline.nodes(data="result") if is_result]
+    measures = found.tree.columns[found.measure][results]
+    shades = np.interp(measures, [measures.min(), measures.max()], [0, 0.85])
+    colours = dict(zip(results, sample_colorscale(LOW_TO_HIGH, shades.tolist()), strict=True))
+    parents = {child: parent for parent, child in outline.edges}
+
+    def title(node: Node) -> str:
+        if node == ROOT:
+            return f"{outline.nodes[ROOT]['results']:,} results"
+        starts_step = not isinstance(node, More) and parents[node] != ROOT and not found.tree.joins[node]
+        return f"{arrow} " * starts_step + label(_name(found, outline, node), 28)
+
     blocks = {
         "type": "icicle",
-        "ids": [str(node) for node in nodes],
-        "parents": ["" if parent == ROOT else str(parent) for parent in parents],
-        "labels": [arrow + label(_name(found, outline, node), 28) for arrow, node in zip(arrows, nodes, strict=True)],
-        "values": [drawn.get(node, 0) for node in nodes],
-        "hovertext": [hover_texts[node] for node in nodes],
+        "ids": [str(node) for node in outline],
+        "parents": [str(parents.get(node, "")) for node in outline],
+        "labels": [title(node) for node in outline],
+        "values": [int(not outline[node]) for node in outline],
+        "hovertext": [hover_texts.get(node, "") for node in outline],
         "hoverinfo": "text",
         "sort": False,
-        "textfont": {"color": "#10161D"},
-        "marker": {
-            "colors": found.tree.columns[found.measure][nodes].tolist(),
-            "colorscale": LOW_TO_HIGH,
-            "colorbar": _colour_bar(found),
-            "pattern": {"shape": ["" if node in drawn else "/" for node in nodes], "solidity": 0.1},
-        },
+        "leaf": {"opacity": 1},
+        "textfont": {"color": "#10161D", "size": 13},
+        "marker": {"colors": [colours.get(node, "#DDE1E5") for node in outline]},
     }
-    return figure([blocks], max(300, ROW * len(drawn) + 40))
+    return figure([blocks], max(240, ROW * sum(not outline[node] for node in outline) + 40))

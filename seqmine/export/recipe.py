@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
-from seqmine.options.mining import ClusterOptions
+from seqmine.options.mining import MOST, ClusterOptions
 
 VALUES_FILE = "page-values.csv"
 
@@ -15,6 +15,8 @@ def _flags(options: Mapping[str, Any]) -> Iterator[str]:
         flag = "--" + name.replace("_", "-")
         if isinstance(value, bool):
             yield flag if value else f"--no-{flag[2:]}"
+        elif value is None:  # a limit that is on by default was lifted
+            yield from (flag, str(MOST))
         elif name == "weights":
             yield from (flag, *map(str, value))
         else:

@@ -8,13 +8,12 @@ from seqmine.analysis.comparison import Comparison
 from seqmine.analysis.outline import Link
 from seqmine.charts import findings
 from seqmine.options.groups import CompareOptions, GroupOptions
-from seqmine.patterns import SAME_STEP, parse_pattern
 from seqmine.sequences import Sequences
 from seqmine.ui import evidence, groups, takeaway
 from seqmine.ui.browser import browser
 from seqmine.ui.forms import Form, Settings
 from seqmine.ui.text import plain
-from seqmine.ui.widgets import chart, clickable_table, download_csv, download_json, drawn, row
+from seqmine.ui.widgets import MOST_ROWS, chart, clickable_table, download_csv, download_json, drawn, link_styles, row
 from seqmine.ui.work import Work, fingerprint
 
 
@@ -39,9 +38,8 @@ def compared(sessions: Sequences, options: Settings) -> Comparison:
 
 
 def _readable(found: Comparison, link: Link) -> pl.DataFrame:
-    paths = [f" {link.arrow} ".join(map(SAME_STEP.join, parse_pattern(text))) for text in found.table["pattern"]]
-    return found.table.select(
-        pl.Series("pattern", paths, dtype=pl.String),
+    return link.spell(found.table.head(MOST_ROWS)).select(
+        "pattern",
         *("count", pl.lit(len(found.group)).alias("out_of"), "support"),
         *("other_count", pl.lit(len(found.other)).alias("other_out_of"), "other_support"),
         *("lift", "lift_low", "lift_high", "p_value", "significant"),
@@ -76,13 +74,10 @@ def differences(work: Work, found: Comparison, options: Settings) -> None:
         sessions, scope = (found.group, "In the group, ") if in_group else (found.other, "Among the others, ")
         evidence.ask(evidence.Question(sessions, found.table["pattern"][index], max_gap, scope))
 
-    styles = {
-        "pattern": st.column_config.TextColumn(f"Path ({link.arrow} {link.words})"),
-        "p_value": st.column_config.NumberColumn("Corrected p", format="%.2g"),
-    }
+    styles = link_styles(link) | {"p_value": st.column_config.NumberColumn("Corrected p", format="%.2g")}
     clickable_table(table, "differences", show, styles=styles, alt="Differences")
     st.caption(
-        f"{drawn(len(table), 'patterns')} Lift is how many times as common a path is in the group. The p-value is "
+        f"{drawn(len(found), 'patterns')} Lift is how many times as common a path is in the group. The p-value is "
         f"corrected for all {found.tested:,} patterns tested. Click a row for its evidence."
     )
     takeaway.lines(takeaway.recipe(work, "compare", options))

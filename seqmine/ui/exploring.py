@@ -9,7 +9,7 @@ from seqmine.charts import basic, traffic
 from seqmine.sequences import Sequences
 from seqmine.ui.browser import browser
 from seqmine.ui.text import plain
-from seqmine.ui.widgets import MOST_ROWS, chart, clickable_table, download_csv, drawn, explained, memo, row, table
+from seqmine.ui.widgets import MOST_ROWS, chart, clickable_table, download_csv, drawn, memo, row, table
 
 _PAGES_OFFERED = 2000
 
@@ -36,9 +36,12 @@ def shape(sessions: Sequences, timeout_seconds: float) -> None:
     with left:
         st.subheader("Session lengths", anchor=False)
         chart(basic.columns(memo(overview.lengths, sessions), "views", "sessions"), "Session lengths")
-    with right, explained():
+    with right:
         st.subheader("Gaps between views", anchor=False)
-        chart(traffic.gaps(memo(overview.gaps, sessions), timeout_seconds), "Gaps between views")
+        if (gaps := memo(overview.gaps, sessions)).is_empty():
+            st.info("There are no gaps to measure: the data has no clock, or no visitor has a second view.")
+        else:
+            chart(traffic.gaps(gaps, timeout_seconds), "Gaps between views")
     left, right = st.columns(2, gap="medium")
     with left:
         _top_pages(sessions, "entries", "Entry pages")

@@ -16,13 +16,15 @@ from seqmine.ui.text import plain
 
 Settings = dict[str, Any]
 
-_UNSET = object()
-
 
 def bound(widget: Callable[..., Any], key: str, value: Any, write: Callable[[Any], object], /, **options: Any) -> None:
     """Draw a widget that shows `value` and hands any new one to `write`."""
-    if st.session_state.get(key, _UNSET) != value:
+    # The value is sent on every run, since a widget in a closed popover, or in a run that was cut short, misses it.
+    # That would jolt a slider while it is dragged, so a slider gets the value as its default instead.
+    is_slider = widget in (st.slider, st.select_slider)
+    if not is_slider or st.session_state.get(key, value) != value:
         st.session_state[key] = value
+    options |= {"value": value} if is_slider else {}
     widget(key=key, on_change=lambda: write(st.session_state[key]), **options)
 
 

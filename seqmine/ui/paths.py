@@ -13,7 +13,7 @@ from seqmine.errors import InputError
 from seqmine.mining.wapups import Paths
 from seqmine.ui import results, takeaway
 from seqmine.ui.tuning import Setting
-from seqmine.ui.widgets import chart, download_csv, drawn, explained, memo, row, table
+from seqmine.ui.widgets import MOST_ROWS, chart, download_csv, drawn, explained, link_styles, memo, row, table
 from seqmine.ui.work import Work
 
 _ABOUT = {
@@ -51,7 +51,7 @@ def _headline(current: Setting, pinned: Setting | None) -> None:
         rivals = "  \n".join(
             f"{findings.METHODS[name]}: {scores[name]['hit_at_3']:.1%}" for name in ("markov", "popular")
         )
-        st.caption(f"On one split. Hit@3 of  \n{rivals}", width=180)
+        st.caption(f"Baselines' hit@3, same split  \n{rivals}", width=180)
 
 
 def overview(current: Setting, pinned: Setting | None) -> None:
@@ -76,7 +76,7 @@ def overview(current: Setting, pinned: Setting | None) -> None:
 
 def terms(found: Paths) -> None:
     split = found.terms().filter(cluster=_pick_cluster(found)).drop("cluster")
-    top = split.head(25)
+    top = outline.LATER.spell(split.head(25))
     st.caption(f"What each path's value is made of, for the best {len(top)} of {len(split):,} paths.")
     parts = {column.name: column.to_list() for column in top.drop("pattern", "value")}
     chart(basic.stacked(top["pattern"].to_list(), parts), "Value by term")
@@ -95,7 +95,7 @@ def clusters(found: Paths) -> None:
     st.caption("The share of each cluster's sessions that view a page, for the pages that set clusters apart.")
     chart(memo(cluster_map, found), "Clusters by page")
     st.subheader("Sizes", anchor=False)
-    chart(basic.shares(_cluster_names(found), sizes.tolist(), int(sizes.sum())), "Cluster sizes")
+    chart(basic.shares(_cluster_names(found), sizes.tolist(), int(sizes.sum()), 60), "Cluster sizes")
 
 
 def against_pinned(current: Setting, pinned: Setting | None) -> None:
@@ -107,7 +107,8 @@ def against_pinned(current: Setting, pinned: Setting | None) -> None:
     st.markdown("**{entered:,} paths entered, {left:,} left and {stayed:,} stayed.**".format(**counts))
     with explained():
         _headline(current, pinned)
-    table(changes.select("change", pl.exclude("change")), alt="Changes against the pinned setting")
+    shown = outline.LATER.spell(changes.head(MOST_ROWS)).select("change", pl.exclude("change"))
+    table(shown, link_styles(outline.LATER), alt="Changes against the pinned setting")
     with row(vertical_alignment="center"):
         download_csv("CSV", "changes", lambda: changes)
         st.caption(drawn(len(changes), "paths"))

@@ -15,7 +15,7 @@ from seqmine.patterns import Patterns, Steps
 from seqmine.ui import evidence
 from seqmine.ui.browser import browser
 from seqmine.ui.text import counted, plain
-from seqmine.ui.widgets import MOST_ROWS, chart, clickable_table, download_csv, drawn, memo, row
+from seqmine.ui.widgets import MOST_ROWS, chart, clickable_table, download_csv, drawn, link_styles, memo, row
 
 _PATHS_DRAWN = [8, 15, 30, 60, 120]
 
@@ -82,7 +82,11 @@ def tree(found: Patterns, cluster: int | None = None) -> None:
         if focus is not None:
             st.button("Whole tree", icon=":material/zoom_out_map:", on_click=view.pop, args=("focus", None))
         link = outline.Link.of(found)
-        hint = "Click a page for its evidence, or a fold to open it." if shape == "Tree" else "Click a block to zoom."
+        hint = (
+            "Click a page for its evidence, or a fold to open it."
+            if shape == "Tree"
+            else f"Darker blue is more {title_of(found.measure).lower()}; grey is no result. Click a block to zoom."
+        )
         st.caption(f"Each page is **{link.words}** ({link.arrow}) the next. {hint}")
     figure = memo(_figure, found, shape, paths, focus, cluster)
     if shape != "Tree":
@@ -121,12 +125,11 @@ def table(found: Patterns, cluster: int | None = None) -> None:
         ascending = st.toggle("Lowest first", key="table-ascending")
     rows = memo(outline.search, found, words, tuple(lengths), order, ascending, cluster)
     shown = np.array(rows[:MOST_ROWS])
-    link = outline.Link.of(found)
     clickable_table(
         outline.readable(found, shown).drop("cluster", strict=False),
         "patterns",
         lambda index: _show_evidence(found, int(shown[index]), cluster),
-        styles={"pattern": st.column_config.TextColumn(f"Path ({link.arrow} {link.words})")},
+        styles=link_styles(outline.Link.of(found)),
         alt="Patterns",
     )
     st.caption(f"{drawn(len(rows), 'patterns')} Click a row for its evidence. Downloads hold every result.")

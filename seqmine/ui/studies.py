@@ -2,12 +2,13 @@
 
 import weakref
 from collections.abc import Callable
-from typing import Any, TypeVar
+from typing import TypeVar
 
 import polars as pl
 import streamlit as st
 
 from seqmine.analysis import studies
+from seqmine.analysis.outline import LATER, Link
 from seqmine.charts import basic
 from seqmine.errors import Cancelled, SearchStopped
 from seqmine.patterns import Patterns
@@ -15,7 +16,7 @@ from seqmine.sequences import Sequences
 from seqmine.ui.browser import browser
 from seqmine.ui.forms import Settings
 from seqmine.ui.tasks import watch
-from seqmine.ui.widgets import chart, download_csv, row, table
+from seqmine.ui.widgets import MOST_ROWS, chart, download_csv, link_styles, row, table
 from seqmine.ui.work import fingerprint
 
 T = TypeVar("T")
@@ -46,9 +47,9 @@ def study(label: str, about: str, function: Callable[..., T], sessions: Sequence
     return outcome
 
 
-def figures(name: str, frame: pl.DataFrame, **options: Any) -> None:
+def figures(name: str, frame: pl.DataFrame, link: Link = LATER) -> None:
     """The numbers behind a study's charts."""
-    table(frame, alt=name, **options)
+    table(link.spell(frame.head(MOST_ROWS)), link_styles(link), alt=name)
     download_csv("CSV", name, lambda: frame)
 
 
@@ -72,9 +73,9 @@ def weighting(found: Patterns, sessions: Sequences, options: Settings) -> None:
     st.subheader("The patterns that the weighting moves most", anchor=False)
     st.caption("Ranks are among these results. A pattern rises when its last page takes up much of its sessions.")
     shifts = studies.rank_shifts(found, 12)
-    figures("rank-shifts", shifts["pattern", "unweighted_rank", "weighted_rank", "shift"])
+    figures("rank-shifts", shifts["pattern", "unweighted_rank", "weighted_rank", "shift"], Link.of(found))
     about = "Counts the patterns with and without weighting, over a range of supports."
     if (counts := study("Count both ways", about, studies.counts_by_support, sessions, options)) is not None:
         long = counts.unpivot(index="min_support", variable_name="miner", value_name="patterns")
-        chart(basic.lines(long, "min_support", "patterns", by="miner", log="x"), "Patterns by support")
+        chart(basic.lines(long, "min_support", "patterns", by="miner", log_x=True), "Patterns by support")
         figures("counts-by-support", counts)

@@ -30,7 +30,7 @@ def _bf(current: Setting) -> None:
     named = sweep.with_columns(k=pl.format("k = {}", "clusters"))
     for column, metric in zip(st.columns(3), ("accuracy", "coverage", "matches"), strict=True):
         with column:
-            chart(basic.lines(named, "bf", metric, "k", "" if metric == "matches" else ".0%", log="x"), metric)
+            chart(basic.lines(named, "bf", metric, "k", "" if metric == "matches" else ".0%", log_x=True), metric)
     figures("bf-sweep", sweep)
 
 
@@ -108,6 +108,9 @@ def what_comes_next(sessions: Sequences) -> None:
         download_csv("Rules as CSV", "rules", recommender.to_polars)
         download_json("JSON", "rules", recommender.to_polars)
     st.text(f"The visit so far: {' → '.join(visit) or 'no pages yet'}")
-    likely = recommender.suggest(visit, n=5).rename({"seen": "out_of"})
-    clickable_table(likely, "suggestions", lambda index: visit.append(likely["page"][index]), alt="Suggested pages")
+    likely = recommender.suggest(visit, n=5).select("page", "confidence", "count", out_of="seen", rule="rule")
+    wide = {"rule": st.column_config.TextColumn("Rule", width=560)}
+    clickable_table(
+        likely, "suggestions", lambda index: visit.append(likely["page"][index]), styles=wide, alt="Suggested pages"
+    )
     st.caption("Each page comes with the rule that speaks most for it. Confidence is how often that rule came true.")

@@ -11,6 +11,7 @@ import polars as pl
 import streamlit as st
 from cachetools import LRUCache
 
+from seqmine.analysis.outline import Link
 from seqmine.charts.style import ORANGE, Figure, title_of
 from seqmine.errors import Cancelled, SeqmineError
 from seqmine.output import csv_bytes, json_bytes
@@ -98,6 +99,11 @@ def _column(column: pl.Series) -> Any:
 
 def column_styles(frame: pl.DataFrame) -> dict[str, Any]:
     return {column.name: _column(column) for column in frame}
+
+
+def link_styles(link: Link) -> dict[str, Any]:
+    """A heading for patterns that says what their arrows mean."""
+    return {"pattern": st.column_config.TextColumn(f"Path ({link.arrow} {link.words})")}
 
 
 def table(

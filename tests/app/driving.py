@@ -17,7 +17,7 @@ from playwright.sync_api import Browser, Locator, expect, sync_playwright
 
 ROOT = Path(__file__).resolve().parents[2]
 CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser")
-PATIENCE = 180  # seconds; enough for a slow machine to compile the miners
+PATIENCE = 40  # seconds; enough for a slow machine to compile the miners
 
 expect.set_options(timeout=PATIENCE * 1000)
 
@@ -149,6 +149,11 @@ class Analyst:
         self.keyed(key).locator("input").fill(option)
         with self.redrawing():
             self.page.get_by_role("option", name=option).first.click()
+
+    def pick(self, key: str, option: str) -> None:
+        """One of several buttons in a row."""
+        with self.redrawing():
+            self.keyed(key).get_by_text(option, exact=True).click()
 
     def switch(self, key: str) -> None:
         with self.redrawing():

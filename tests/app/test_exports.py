@@ -1,0 +1,65 @@
+import io
+import re
+import shlex
+
+import pytest
+
+import seqmine
+from seqmine.errors import SearchStopped
+from seqmine.export.recipe import Recipe
+from seqmine.export.report import html_report
+from seqmine.export.spmf import spmf_text
+from seqmine.ui.text import plain
+
+
+def test_spmf_reads_back_with_names_steps_and_utilities(samples):
+    named = seqmine.read_sequences([["a b", ["-1", "c=d"]], ["/x[1]"]])
+    for sessions in (named, seqmine.load(samples / "thesis_example.txt")):
+        again = seqmine.read_sequences(io.BytesIO(spmf_text(sessions, sessions.values).encode()))
+        assert again.to_polars().equals(sessions.to_polars())
+
+
+def test_spmf_says_how_decimals_were_made_whole():
+    text = spmf_text(seqmine.read_sequences([["a", "b"]]), [0.5, -1.25])
+    assert text.endswith("multiplied by 100.\n1[50] -1 2[-125] -1 -2 SUtility:-75\n")
+
+
+def test_a_recipe_keeps_awkward_text_as_text():
+    awkward = "it's $(rm x); `y`"
+    recipe = Recipe("fwap", ("-a b.log",), {"endpoints": []}, {}, {"contains": (awkward, "-x"), "closed": False})
+    assert shlex.split(recipe.command()) == [
+        *("seqmine", "fwap", "./-a b.log", "--endpoints", "", "--contains", awkward, "--contains=-x", "--no-closed"),
+        *("-o", "fwap.csv"),
+    ]
+    assert repr(awkward) in recipe.python()
+
+
+def test_a_report_escapes_names_and_owns_up_to_being_partial():
+    attack = "</script><img src=x>"
+    with pytest.raises(SearchStopped) as stop:
+        seqmine.prefixspan(seqmine.read_sequences([[attack, "b", "c"]]), min_count=1, max_patterns=5)
+    report = html_report(stop.value.partial, Recipe("prefixspan", (attack,)))
+    assert "<img src=x>" not in report and "&lt;img src=x&gt;" in report
+    assert "Partial result" in report
+
+
+@pytest.mark.parametrize(
+    "markup",
+    [
+        "![a](http://x/y.png)",
+        "**b**",
+        "_i_",
+        "<b>",
+        "www.x.com",
+        "a@b.org",
+        "x.com",
+        ":smile:",
+        "$x$",
+        "`a``",
+        "#",
+        "->",
+    ],
+)
+def test_markup_in_a_message_becomes_code(markup):
+    assert re.fullmatch(rf"No page (`+) {re.escape(markup)} \1, sorry\.", plain(f"No page {markup}, sorry."))
+    assert plain("It's 1,024.5 rows (12%): fine.") == "It's 1,024.5 rows (12%): fine."

@@ -1,0 +1,309 @@
+"""The app in a real browser, against a real server."""
+
+import io
+import json
+import re
+import socket
+from urllib.parse import urlsplit
+
+import polars as pl
+import psutil
+import pytest
+from apptesting import saved
+from conftest import require
+from driving import CHROMIUM, Analyst, Server, chromium
+from playwright.sync_api import expect
+
+import seqmine
+from seqmine import workspace
+from seqmine.output import csv_bytes, json_bytes
+from seqmine.readers.utilities import read_utilities
+
+CLOSED = {"closed": True}
+
+
+@pytest.fixture(scope="module")
+def browser():
+    require(CHROMIUM, "needs Chromium on the PATH")
+    with chromium() as launched:
+        yield launched
+
+
+@pytest.fixture(scope="module")
+def server(browser, tmp_path_factory):
+    with Server(tmp_path_factory.mktemp("server") / "home") as running:
+        yield running
+
+
+@pytest.fixture
+def analyst(browser, server, monkeypatch):
+    """Makes analysts. None of their pages may have failed, or asked any other host for anything."""
+    monkeypatch.setenv("SEQMINE_HOME", str(server.home))
+    made = []
+
+    def make(at=server):
+        made.append(Analyst(browser, at))
+        return made[-1]
+
+    yield make
+    for each in made:
+        each.context.close()
+        assert {urlsplit(url).hostname for url in each.requests if url.startswith("http")} <= {"127.0.0.1"}
+        assert "A page failed" not in each.server.log.read_text()
+
+
+def edit_first_value(ann, text):
+    editor = ann.page.get_by_test_id("stDataFrame").first
+    ann.page.mouse.dblclick(*ann.cell(editor, 0, x=275), delay=50)
+    ann.page.locator(".gdg-input").fill(text)
+    with ann.redrawing():
+        ann.page.locator(".gdg-input").press("Enter")
+
+
+def test_the_journey_with_a_reload_and_a_restart(analyst, server, samples):
+    log = samples / "shop.log.gz"
+    sessions, values = seqmine.load(log, timeout="10min"), {"/cart": 50.0}
+    with Server(server.home) as own:
+        ann = analyst(own)
+        ann.visit()
+        ann.upload(log)
+        ann.sees("2,800 sessions")
+        ann.go("Sessions")
+        ann.enter("sessions-timeout", "10min")
+        assert ann.download("sessions.csv") == csv_bytes(sessions.to_polars())
+
+        ann.go("Utilities")
+        ann.enter("values-search", "/cart")
+        edit_first_value(ann, "50")
+        edit_first_value(ann, "")
+        ann.sees(re.compile("The value of +/cart +must be a number"))
+        assert read_utilities(io.BytesIO(ann.download("page-values.csv"))) == dict.fromkeys(sessions.names, 1) | values
+        ann.go("HuspExt")
+        ann.enter("huspext-top_k", 30)
+        starter = {"min_length": 2, "max_length": 5, "min_count": 5, "distinct": True}
+        valuable = csv_bytes(seqmine.huspext(sessions, utilities=values, top_k=30, **starter, **CLOSED).to_polars())
+        assert ann.download("huspext.csv") == valuable
+
+        ann.visit(ann.address)
+        assert ann.download("huspext.csv") == valuable
+        ann.go("FWAP")
+        assert ann.download("fwap.csv") == csv_bytes(seqmine.fwap(sessions, **CLOSED).to_polars())
+
+        with ann.redrawing():  # the open page finds its way back by itself
+            own.kill()
+            own.start()
+        ann.switch("weighted")
+        assert ann.download("prefixspan.csv") == csv_bytes(seqmine.prefixspan(sessions, **CLOSED).to_polars())
+        ann.go("WaPUPS")
+        ann.slide("wapups-bf", "ArrowLeft")
+        ann.slide("weight-Users")
+        assert ann.download("wapups.csv") == csv_bytes(
+            seqmine.wapups(sessions, bf=9, weights=(0.33, 0.34, 0.34)).to_polars()
+        )
+        ann.unfold("Score")  # a control that was out of sight through several runs still shows its setting
+        expect(ann.keyed("wapups-formula").locator("input")).to_have_value(re.compile("^w_sessions"))
+
+        ann.go("Sessions")
+        ann.pick("panel", "Cleaning")
+        ann.switch("sessions-drop_robots")
+        ann.sees(f"{len(seqmine.load(log, timeout='10min', drop_robots=False)):,} sessions")
+
+
+@pytest.mark.parametrize(
+    ("path", "shows"),
+    [
+        ("", "is ready"),
+        ("Sessions", "Entry pages"),
+        ("Utilities", "Where the utility lies"),
+        ("HuspExt", "patterns drawn"),
+        ("FWAP", "patterns drawn"),
+        ("WaPUPS", "Coverage"),
+        ("Compare", "What sets the group apart"),
+    ],
+)
+def test_each_page_as_a_cold_servers_first_request(analyst, server, samples, path, shows):
+    id = saved(samples / "shop.log.gz")
+    with Server(server.home) as cold:
+        ann = analyst(cold)
+        ann.visit(f"{path}?w={id}")
+        assert shows in ann.text and "2,800 sessions" in ann.text
+
+
+def test_the_server_listens_on_loopback_and_for_its_own_names_only(server):
+    listening = [each for each in psutil.Process(server.process.pid).net_connections() if each.status == "LISTEN"]
+    assert [each.laddr.ip for each in listening] == ["127.0.0.1"]
+
+    def handshake(host):
+        with socket.create_connection(("127.0.0.1", server.port)) as line:
+            headers = f"Host: {host}\r\nOrigin: http://{host}\r\nConnection: Upgrade\r\nUpgrade: websocket\r\n"
+            key = f"Sec-WebSocket-Version: 13\r\nSec-WebSocket-Key: {'A' * 22}==\r\n"
+            line.sendall(f"GET /_stcore/stream HTTP/1.1\r\n{headers}{key}\r\n".encode())
+            return line.recv(12)[-3:]
+
+    assert (handshake("localhost"), handshake("other.example")) == (b"101", b"403")
+
+
+def test_two_browsers_are_kept_apart(analyst):
+    ann, bob = analyst(), analyst()
+    ann.visit()
+    ann.click("Load the sample shop")
+    bob.visit("HuspExt")
+    assert "No data is loaded" in bob.text and "shop.log.gz" not in bob.text
+    bob.click("Six sequences")
+    bob.enter("huspext-top_k", 3)
+    ann.go("HuspExt")
+    assert "shop.log.gz" in ann.text and "thesis_example" not in ann.text and "Starter settings." in ann.text
+    assert b"/cart" in ann.download("huspext.csv") and b"/cart" not in bob.download("huspext.csv")
+
+
+def test_evidence_opens_from_the_table_the_tree_and_a_typed_path(analyst, samples):
+    sessions, ann = seqmine.load(samples / "shop.log.gz"), analyst()
+    found = seqmine.fwap(sessions).to_polars()
+    ann.visit(f"FWAP?w={saved(samples / 'shop.log.gz')}")
+    drawer = ann.page.get_by_role("dialog")
+
+    def close():
+        drawer.get_by_role("button", name="Close").click()
+        expect(drawer).to_be_hidden()
+
+    def click_label(text):
+        label = ann.page.locator(".st-key-scroller .textpoint text").filter(has_text=text).first
+        with ann.redrawing():
+            label.hover(force=True)
+            ann.page.locator(".hovertext").wait_for()
+            label.click(force=True, delay=50)
+
+    for _ in range(2):
+        ann.click_row("patterns", 1)
+        expect(drawer).to_contain_text(f"{found['count'][1]:,} of 2,800 sessions")
+        close()
+    first = found["pattern"][0].split(" > ")
+    click_label(first[1])
+    expect(drawer).to_contain_text(seqmine.evidence(sessions, first[:2]).sentence)
+    ann.click("Focus the tree here")
+    ann.click("Whole tree")
+    click_label(re.compile(r"^\d+ more"))
+    ann.sees("Whole tree")
+
+    ann.enter("typed-path", "/reviews > /shipping")
+    expected = seqmine.evidence(sessions, "/reviews > /shipping")
+    expect(drawer).to_contain_text(expected.sentence)
+    ann.tab("Sessions")
+    assert ann.download("sessions-with-path.csv") == csv_bytes(expected.views)
+
+
+def test_the_other_downloads(analyst, samples, tmp_path):
+    sessions, ann = seqmine.load(samples / "shop.log.gz"), analyst()
+    ann.visit(f"WaPUPS?w={saved(samples / 'shop.log.gz', utilities={'/cart': 3.0})}")
+    paths, rules = seqmine.wapups(sessions), seqmine.rules(sessions).to_polars()
+    ann.tab("Value by term")
+    assert ann.download("terms.csv") == csv_bytes(paths.terms())
+    ann.tab("Experiments")
+    ann.click("Test on five splits")
+    assert pl.read_csv(ann.download("evaluation.csv"))["hit_at_3"].to_list() == pytest.approx(
+        seqmine.evaluate(sessions)["hit_at_3"].tolist()
+    )
+    ann.tab("What comes next")
+    assert (ann.download("rules.csv"), ann.download("rules.json")) == (csv_bytes(rules), json_bytes(rules))
+    ann.tab("Take away")
+    assert json.loads(ann.download("wapups.json")) == paths.to_polars(steps=True).to_dicts()
+    assert ann.download("page-values.csv") == b"page,value\n/cart,3\n"
+    spmf = seqmine.read_sequences(io.BytesIO(ann.download("sessions.spmf")))
+    assert spmf.to_polars()["page"].equals(paths.sequences.to_polars()["page"])
+    ann.go("Compare")
+    assert ann.download("compare.csv") == csv_bytes(seqmine.compare(sessions, reached="/checkout").to_polars())
+
+    ann.unfold("More")
+    ann.enter("compare-top_k", 7)
+    ann.page.keyboard.press("Escape")
+    ann.unfold("Saved work")
+    (tmp_path / "work.seqmine").write_bytes(ann.download("work.seqmine"))
+    bob = analyst()
+    bob.visit()
+    bob.upload(tmp_path / "work.seqmine")
+    bob.go("Compare")
+    bob.sees("7 of 7 patterns drawn")
+    assert workspace.restore(bob.address[-32:]).utilities == {"/cart": 3} and bob.address != ann.address
+
+
+def test_a_search_can_be_cancelled_and_is_then_partial(analyst, tmp_path):
+    (tmp_path / "endless.txt").write_text((" ".join(map(str, range(60))) + "\n") * 2000)
+    settings = {"fwap": {"min_support": 0.001, "time_limit": 600, "max_patterns": 10**9}}
+    ann = analyst()
+    ann.page.goto(f"{ann.server.url}/FWAP?w={saved(tmp_path / 'endless.txt', settings)}")
+    ann.sees("patterns so far")
+    ann.click("Cancel")
+    ann.sees("(partial)")
+    ann.sees("Run again")
+    assert ann.download("fwap-partial.csv").startswith(b"pattern,")
+
+
+def test_page_names_stay_text_on_screen_in_the_report_and_in_csv(analyst, server, tmp_path):
+    bait = f"{server.url}/bait"
+    names = [
+        f"<img src={bait} onerror=window.bitten=1>",
+        f"![x]({bait})",
+        "=1+1",
+        "<b>bold</b>",
+        f"<a href='{bait}'>a</a>",
+    ]
+    rows = [
+        (user, f"2026-03-01 10:0{step}:00", name, names[1]) for user in range(12) for step, name in enumerate(names)
+    ]
+    table = pl.DataFrame(rows[:-1], schema=["user", "time", "event", "<i>kind</i>"], orient="row")
+    table.write_csv(file := tmp_path / "![x](bait).csv")
+    ann = analyst()
+
+    def is_harmless(page):
+        assert not page.locator("[src*=bait], [href*=bait], [*|href*=bait]").count()
+        assert not page.locator("b, strong, tspan[style*=bold]").filter(has_text=re.compile("^bold$")).count()
+        assert page.evaluate("window.bitten") is None and not [url for url in ann.requests if "bait" in url]
+
+    ann.visit()
+    ann.upload(file)
+    is_harmless(ann.page)
+    for link, tabs in {
+        "Sessions": ["Kept and dropped", "Flows", "Transitions"],
+        "Utilities": [],
+        "WaPUPS": ["Value by term", "Clusters", "What comes next"],
+        "Compare": [],
+        "HuspExt": [],
+    }.items():
+        ann.go(link)
+        is_harmless(ann.page)
+        for tab in tabs:
+            ann.tab(tab)
+            is_harmless(ann.page)
+    expect(ann.keyed("scroller")).to_contain_text("<b>bold</b>")
+    expect(ann.page.get_by_label("Download as CSV")).to_be_hidden()
+    for typed, shown in ((f"{names[1]} > =1+1", "12 of 12"), (f"{names[1]}x", "There is no page")):
+        ann.enter("typed-path", typed)
+        expect(ann.page.get_by_role("dialog")).to_contain_text(shown)
+        expect(ann.page.get_by_role("dialog")).to_contain_text(names[1])
+        is_harmless(ann.page)
+        ann.page.get_by_role("button", name="Close").click()
+
+    ann.enter("huspext-min_utility", 1)
+    ann.switch("huspext-closed")
+    patterns = pl.read_csv(ann.download("huspext.csv"))["pattern"]
+    assert "'=1+1" in patterns and not patterns.str.starts_with("=").any()
+    ann.tab("Take away")
+    (tmp_path / "report.html").write_bytes(ann.download("huspext.html"))
+    ann.requests.clear()
+    ann.page.goto((tmp_path / "report.html").as_uri())
+    expect(ann.page.locator(".chart")).to_contain_text("<b>bold</b>")
+    expect(ann.page.locator("table")).to_contain_text(names[0])
+    is_harmless(ann.page)
+    assert ann.requests == [(tmp_path / "report.html").as_uri()]
+
+
+@pytest.mark.parametrize("name", ["nasa-1995-08-01.log.gz", "blog-2016.log.gz"])
+def test_real_logs_from_upload_to_csv(analyst, shared, name):
+    log, ann = shared / "data" / "logs" / name, analyst()
+    sessions = seqmine.load(log)
+    ann.visit()
+    ann.upload(log)
+    for link, options in {"HuspExt": CLOSED, "FWAP": CLOSED, "WaPUPS": {}}.items():
+        ann.go(link)
+        found = getattr(seqmine, link.lower())(sessions, **options)
+        assert len(found) and ann.download(f"{link.lower()}.csv") == csv_bytes(found.to_polars())

@@ -1,0 +1,98 @@
+import random
+from itertools import combinations
+
+import pytest
+
+import seqmine
+from seqmine.analysis import outline
+from seqmine.analysis.outline import ROOT, More
+from seqmine.charts import trees
+from seqmine.charts.style import columns_of, label, shorten
+
+NAMES = ["/", "/a", "/" + "long-" * 30, "/" + "long-" * 30 + "x", "商品" * 20, "<b>x</b>", "two\nlines"]
+
+
+def mined(seed):
+    rng = random.Random(seed)
+    visits = [[rng.sample(NAMES, rng.choice([1, 1, 2])) for _ in range(rng.randint(1, 6))] for _ in range(25)]
+    return seqmine.prefixspan(seqmine.read_sequences(visits), min_count=3, min_length=rng.randint(1, 3))
+
+
+def flat(found, node):
+    return [(name, place > 0) for step in found.steps(node) for place, name in enumerate(step)]
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_every_result_is_drawn_or_counted_in_one_fold(seed):
+    found = mined(seed)
+    results = [flat(found, node) for node in found.rows]
+    for focus in (None, int(found.tree.paths(found.rows[-1:])[1][0])):
+        start = [] if focus is None else flat(found, focus)
+        wanted = [path for path in results if path[: len(start)] == start]
+        folded = outline.fold(found, 5, focus)
+        drawn = {node: [] if node == ROOT else flat(found, node) for node in folded if not isinstance(node, More)}
+        assert all(path in drawn.values() for path in wanted[:5])
+        hidden = dict.fromkeys(drawn, 0)
+        for path in wanted:
+            nearest = max(
+                (node for node in drawn if path[: len(drawn[node])] == drawn[node]), key=lambda n: len(drawn[n])
+            )
+            hidden[nearest] += drawn[nearest] != path
+        folds = {node.parent: count for node, count in folded.nodes(data="results") if isinstance(node, More)}
+        assert folds == {node: count for node, count in hidden.items() if count}
+        assert all(folded.nodes[node]["result"] == (path in wanted) for node, path in drawn.items())
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_labels_never_overlap(seed):
+    found = mined(seed)
+    places, width = trees.layout(found, outline.fold(found, 60))
+    boxes = [(place.row, place.x, place.x + columns_of(place.text) * trees.LETTER) for place in places.values()]
+    assert max(right for _, _, right in boxes) < width
+    for (row, left, right), (other_row, other_left, other_right) in combinations(boxes, 2):
+        assert row != other_row or right < other_left or other_right < left
+
+
+@pytest.mark.parametrize("draw", [trees.tree, trees.icicle])
+def test_names_are_whole_on_hover_and_never_markup(draw):
+    found = mined(0)
+    drawn = str(draw(found, outline.fold(found, 500)).to_dict())
+    assert NAMES[3] in drawn and "&lt;b&gt;x&lt;/b&gt;" in drawn and "<b>x</b>" not in drawn
+
+
+def test_direct_and_later_links_look_and_read_differently():
+    sessions = seqmine.read_sequences([["a", "b"]])
+    looks = {}
+    for gap in (1, 2, None):
+        found = seqmine.prefixspan(sessions, min_count=1, min_length=2, max_gap=gap)
+        edge = trees.tree(found, outline.fold(found)).data[0]
+        looks[gap] = (edge.name, edge.line.dash == "solid", outline.readable(found, found.rows)["pattern"][0])
+    assert looks == {
+        1: ("directly followed by", True, "a → b"),
+        2: ("followed within 2 steps by", False, "a …→ b"),
+        None: ("later followed by", False, "a …→ b"),
+    }
+
+
+def test_search_reaches_every_result():
+    found = mined(1)
+    rows = outline.search(found, "LONG- <b>", lengths=(3,), order="count", ascending=True)
+    names = {node: [name for name, _ in flat(found, node)] for node in found.rows}
+    wanted = {n for n, pages in names.items() if len(pages) == 3 and NAMES[5] in pages and {*NAMES[2:4]} & {*pages}}
+    counts = found.tree.columns["count"][rows].tolist()
+    assert wanted and set(rows) == wanted and counts == sorted(counts)
+
+
+def test_a_node_is_found_by_its_steps_within_its_cluster(samples):
+    found = seqmine.wapups(seqmine.load(samples / "shop.log.gz"), clusters=4)
+    for node in found.rows:
+        assert outline.node_of(found, found.steps(node), found.tree.columns["cluster"][node]) == node
+    assert outline.node_of(found, (("nowhere",),), 1) is None
+    table = outline.readable(found, found.rows)
+    assert table["out_of"].to_list() == found.clustering.sizes[table["cluster"].to_numpy() - 1].tolist()
+
+
+def test_shortening_keeps_both_ends():
+    assert shorten("/products/tents/blue-42", 12) == "/pr…/blue-42"
+    assert shorten("/short", 12) == "/short"
+    assert label("a &lt; <i>") == "a &amp;lt; &lt;i&gt;"

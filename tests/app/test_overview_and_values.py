@@ -1,0 +1,89 @@
+import io
+import random
+from collections import Counter
+
+import numpy as np
+import pytest
+
+import seqmine
+from seqmine.analysis import choices, overview, page_values
+from seqmine.analysis.overview import EDGE, OTHER
+from seqmine.charts import traffic
+from seqmine.errors import InputError
+
+
+@pytest.fixture(scope="module")
+def timed():
+    rows = "ann,10:00:00,/a,2\nann,10:00:10,/b,4\nann,12:00:10,/a,2\nbob,10:00:00,/b,6\nbob,10:00:30,/a,2\n"
+    text = "user,time,page,cost\n" + rows.replace(",1", ",2026-03-01 1")
+    return seqmine.load(io.BytesIO(text.encode()))
+
+
+def test_counts_of_a_worked_example(timed):
+    assert overview.headline(timed) == {"sessions": 3, "visitors": 2, "views": 5, "pages": 2}
+    assert overview.period(timed) == "2026-03-01"
+    assert overview.pages(timed).rows() == [("/a", 3, 10.0, 2, 2), ("/b", 2, 30.0, 1, 1)]
+    assert overview.lengths(timed, longest=2).rows() == [("1", 1), ("2+", 2)]
+    assert overview.transitions(timed).rows() == [("/a", "/b", 1, 3, 1 / 3), ("/b", "/a", 1, 2, 0.5)]
+
+
+def test_gaps_cross_sessions_but_not_visitors(timed):
+    bins = [row for row in overview.gaps(timed).rows() if row[2]]
+    assert [count for _, _, count in bins] == [1, 1, 1]
+    assert all(low <= gap < high for (low, high, _), gap in zip(bins, (10, 30, 7200), strict=True))
+
+
+def test_sessions_are_found_by_user_or_page(timed):
+    table = overview.session_table(timed, overview.find_sessions(timed, "bob"))
+    assert table["user", "views", "first_pages"].rows() == [("bob", 2, ["/b", "/a"])]
+    assert len(overview.find_sessions(timed, "/B")) == 2
+
+
+@pytest.mark.parametrize("backward", [False, True])
+@pytest.mark.parametrize("page", [None, "c"])
+def test_flows_add_up(page, backward):
+    rng = random.Random(3)
+    visits = [rng.choices("abcdefg", k=rng.randint(1, 7)) for _ in range(200)]
+    sessions = seqmine.read_sequences(visits)
+    walks = []
+    for visit in visits:
+        if page is None or page in visit:
+            start = visit.index(page) if page else backward * (len(visit) - 1)
+            walks.append([*map(sessions.codes.get, visit[start :: -1 if backward else 1]), EDGE])
+    moves = Counter((step, *walk[step : step + 2]) for walk in walks for step in range(min(3, len(walk) - 1)))
+    assert {row[:3]: row[3] for row in overview.flows(sessions, page, backward, 3, width=7).rows()} == moves
+
+    narrow = overview.flows(sessions, page, backward, 3, width=2)
+    assert OTHER in narrow["far"] and narrow.filter(step=0)["sessions"].sum() == len(walks)
+    links = traffic.sankey(narrow, sessions.names, backward).data[0].link
+    for node in set(links.source) & set(links.target):
+        values = np.array(links.value)
+        assert values[np.equal(links.source, node)].sum() == values[np.equal(links.target, node)].sum()
+
+
+def test_the_value_table_and_presets(timed):
+    table = page_values.value_table(timed, {"/b": -3.0, "/gone": 1.0}, 0.5, np.array([1.0, 2, 3, 4, 5]))
+    assert table["page", "value", "views"].rows() == [("/a", 0.5, 3), ("/b", -3.0, 2)]
+    assert table["utility"].sum() == 15
+    assert page_values.searched(table, " /B", "views")["page"].to_list() == ["/b"]
+    assert page_values.unmatched(timed, {"/b": -3.0, "/gone": 1.0}).rows() == [("/gone", 1.0)]
+    assert [fill() for fill in page_values.presets(timed).values()] == [
+        {"/a": 1, "/b": 1},
+        {"/a": 10, "/b": 30},
+        {"/a": 1, "/b": 1.58},
+        {"/a": 2, "/b": 5},
+    ]
+
+
+@pytest.mark.parametrize("cell", [None, "", "ten", float("nan"), float("inf")])
+def test_a_cell_that_is_no_number_is_refused_by_name(cell):
+    with pytest.raises(InputError, match="/cart"):
+        page_values.checked({"/a": 1, "/cart": cell})
+
+
+def test_a_goal_is_guessed_from_names_or_else_from_where_sessions_end():
+    visits = [["home", "list", "done"]] * 12 + [["home", "list"]] * 3
+    assert choices.by_goal(seqmine.read_sequences(visits)) == {"reached": ["done"]}
+    assert choices.by_goal(seqmine.read_sequences(visits + [["home", "Checkout", "x"]] * 10)) == {
+        "reached": ["Checkout"]
+    }
