@@ -1,6 +1,5 @@
 """A miner's result: a prefix tree, turned into text only on demand."""
 
-import os
 import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
@@ -11,7 +10,7 @@ import numpy as np
 import polars as pl
 
 from seqmine.errors import InputError
-from seqmine.output import replacing, write_csv
+from seqmine.output import Tabular
 from seqmine.sequences import Array, Sequences
 from seqmine.tree import Tree
 
@@ -49,7 +48,7 @@ def parse_pattern(text: str) -> Steps:
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Patterns:
+class Patterns(Tabular):
     """The patterns a miner found, best first."""
 
     miner: str  # the function that found them
@@ -114,10 +113,6 @@ class Patterns:
         frame = table.drop("steps").to_pandas()
         frame["steps"] = np.fromiter(table["steps"].to_list(), dtype=object, count=len(table))
         return frame
-
-    def to_csv(self, path: str | os.PathLike[str]) -> None:
-        with replacing(path) as stream:
-            write_csv(self.to_polars(), stream)
 
 
 def _as_lists(values: pl.Series, offsets: Array) -> pl.Series:

@@ -1,11 +1,10 @@
 """Sessions as flat arrays: what every miner reads."""
 
-import os
 import threading
 from collections.abc import Callable, Hashable, Iterable
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, Self, TypeVar
+from typing import Any, Self, TypeVar
 
 import numpy as np
 import polars as pl
@@ -14,10 +13,7 @@ from numpy.typing import NDArray
 
 from seqmine.errors import InputError
 from seqmine.ledger import Ledger
-from seqmine.output import replacing, write_csv
-
-if TYPE_CHECKING:
-    import pandas as pd
+from seqmine.output import Tabular
 
 T = TypeVar("T")
 Array = NDArray[Any]
@@ -38,7 +34,7 @@ def spans(starts: Array, lengths: Array) -> Array:
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Sequences:
+class Sequences(Tabular):
     """Sequence `s` is the views `offsets[s]` up to `offsets[s + 1]`. One user's sessions are in time order."""
 
     names: tuple[str, ...]  # sorted, so that item codes compare as their names do
@@ -163,10 +159,3 @@ class Sequences:
             seconds=pl.lit(None, pl.Float64) if self.seconds is None else pl.Series(self.seconds),
             **({} if self.values is None else {"value": pl.Series(self.values)}),
         )
-
-    def to_frame(self) -> "pd.DataFrame":
-        return self.to_polars().to_pandas()
-
-    def to_csv(self, path: str | os.PathLike[str]) -> None:
-        with replacing(path) as stream:
-            write_csv(self.to_polars(), stream)

@@ -1,8 +1,7 @@
 """The patterns that set two groups of sessions apart."""
 
-import os
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 import polars as pl
@@ -12,17 +11,14 @@ from seqmine.errors import InputError
 from seqmine.mining.frequency import prefixspan
 from seqmine.mining.holding import count_in
 from seqmine.options.groups import CompareOptions, GroupOptions
-from seqmine.output import replacing, write_csv
+from seqmine.output import Tabular
 from seqmine.sequences import Array, Sequences
-
-if TYPE_CHECKING:
-    import pandas as pd
 
 _MOST_TESTED = 5000
 
 
 @dataclass(frozen=True, eq=False)
-class Comparison:
+class Comparison(Tabular):
     group: Sequences  # as compared: cut before the goal, if there is one
     other: Sequences
     table: pl.DataFrame
@@ -35,13 +31,6 @@ class Comparison:
 
     def to_polars(self) -> pl.DataFrame:
         return self.table
-
-    def to_frame(self) -> "pd.DataFrame":
-        return self.table.to_pandas()
-
-    def to_csv(self, path: str | os.PathLike[str]) -> None:
-        with replacing(path) as stream:
-            write_csv(self.table, stream)
 
 
 def compare(sessions: Sequences, group: Array | None = None, other: Array | None = None, **options: Any) -> Comparison:

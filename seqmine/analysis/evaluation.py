@@ -8,7 +8,7 @@ import numpy as np
 import polars as pl
 
 from seqmine import jobs
-from seqmine.analysis.recommender import MARKOV, rules, top_pages
+from seqmine.analysis.recommender import markov, rules, top_pages
 from seqmine.errors import InputError
 from seqmine.mining.clustering import k_means, long_enough
 from seqmine.mining.holding import paths_matching
@@ -82,7 +82,7 @@ class Trial:
         everyone = pl.DataFrame({"session": np.arange(len(self.test))})
         suggestions = {
             "rules": rules(self.training).suggestions(self.heads),
-            "markov": rules(self.training, MARKOV).suggestions(self.heads),
+            "markov": markov(self.training).suggestions(self.heads),
             "popular": everyone.join(top_pages(views, 3).drop("session"), how="cross"),
         }
         return {method: self._scores(guesses, len(guesses)) for method, guesses in suggestions.items()}

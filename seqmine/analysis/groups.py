@@ -78,4 +78,4 @@ def _by_attribute(sessions: Sequences, options: GroupOptions) -> Array:
     if not conditions:
         examples = ", ".join(column.drop_nulls().unique(maintain_order=True).head(8).cast(pl.String))
         raise InputError(f"Give the values of {options.attribute} that make the group, such as: {examples}.")
-    return np.all([condition.fill_null(False).to_numpy() for condition in conditions], axis=0)
+    return pl.select(pl.all_horizontal(conditions).fill_null(False)).to_series().to_numpy()

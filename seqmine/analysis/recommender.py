@@ -1,111 +1,135 @@
 """What comes next: rules from a visit's latest pages to a page within the next few."""
 
-import os
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import polars as pl
+from scipy.sparse import csr_array
 
 from seqmine import jobs
 from seqmine.mining.candidates import count_next_pages
 from seqmine.mining.frequency import require_one_item_a_step
-from seqmine.output import replacing, write_csv
-from seqmine.sequences import Array, Sequences, offsets_of
-
-if TYPE_CHECKING:
-    import pandas as pd
+from seqmine.output import Tabular
+from seqmine.sequences import Array, Sequences, offsets_of, spans
 
 _RULES_A_CONTEXT = 20
+_HORIZON = 3
 
 
 class Kind(NamedTuple):
-    """Rules that look at these views, counted back from the latest, which is 1."""
+    """Rules that look at these views, counted back from the latest, which is 1, and foretell one of the next few."""
 
     looks_back: tuple[int, ...]
+    within: int
     weight: float = 1
     smoothing: int = 0  # added to the times a context was seen, so that a rare context counts for less
-    within: int = 3
 
 
 KINDS = (
-    Kind((2, 1), weight=2, smoothing=20),
-    Kind((1,), weight=1, smoothing=5),
-    Kind((3, 1), weight=0.5, smoothing=20),
-    Kind((4, 1), weight=0.5, smoothing=20),
-    Kind((2,), weight=0.3, smoothing=20),
-    Kind((), weight=0.01),
+    Kind((2, 1), 1, weight=2, smoothing=20),
+    Kind((2, 1), _HORIZON, weight=2, smoothing=20),
+    Kind((1,), 1, weight=1, smoothing=5),
+    Kind((1,), _HORIZON, weight=1, smoothing=5),
+    Kind((3, 1), _HORIZON, weight=0.5, smoothing=20),
+    Kind((4, 1), _HORIZON, weight=0.5, smoothing=20),
+    Kind((2,), _HORIZON, weight=0.3, smoothing=20),
+    Kind((), _HORIZON, weight=0.01),
 )
-MARKOV = (Kind((1,), within=1),)
 
 
 @dataclass(frozen=True, eq=False)
-class Recommender:
+class Recommender(Tabular):
     sessions: Sequences
     kinds: Sequence[Kind]
-    _rules: pl.DataFrame  # kind, context, item, count, seen, score
+    _rules: pl.DataFrame  # kind, context, item, count, seen, score; sorted by kind and context
+    _overlap: Any = None  # sparse: how often the row's page is near, given that the column's page is
 
     def __len__(self) -> int:
         return len(self._rules)
 
     def suggest(self, pages: Iterable[str], n: int = 3) -> pl.DataFrame:
-        """The `n` likeliest next pages for a visit so far, each with the rule that speaks most for it."""
+        """The `n` best next pages for a visit so far, each with the rule that speaks most for it."""
         items = self.sessions.encode([pages] if isinstance(pages, str) else pages)
-        fired = self._fired(Sequences(self.sessions.names, np.array([0, len(items)]), items))
-        strongest = fired.sort("score", descending=True, maintain_order=True).unique("item", keep="first")
-        best = top_pages(_summed(fired), n).join(strongest.drop("score"), on="item", maintain_order="left")
+        visit = Sequences(self.sessions.names, np.array([0, len(items)]), items)
+        fired = self._rules[self._fired(visit)[1]].sort("score", descending=True, maintain_order=True)
+        best = self.suggestions(visit, n).join(
+            fired.unique("item", keep="first").drop("score"), on="item", maintain_order="left"
+        )
         return self._in_words(best)["page", "score", "rule", "confidence", "count", "seen"]
 
     def suggestions(self, visits: Sequences, n: int = 3) -> pl.DataFrame:
-        """Session and item: the `n` likeliest next pages for each of many visits."""
-        return top_pages(_summed(self._fired(visits)), n)
+        """Session, item and score of the `n` best next pages for each of many visits.
+
+        Pages are picked one at a time. One that tends to come together with an earlier pick adds less, and is
+        marked down by that much. Ties go to the page that sorts first.
+        """
+        sessions, fired = self._fired(visits)
+        cells = (self._rules["score"].to_numpy()[fired], (sessions, self._rules["item"].to_numpy()[fired]))
+        scores = csr_array(cells, shape=(len(visits), len(self.sessions.names)))
+        sizes = np.diff(scores.indptr)
+        starts, left = scores.indptr[:-1][sizes > 0], scores.data.round(12)
+        owners, picks = np.repeat(np.arange(len(starts)), sizes[sizes > 0]), []
+        for _ in range(min(n, sizes.max(initial=0))):
+            is_best = np.flatnonzero(left == np.maximum.reduceat(left, starts)[owners])
+            best = is_best[np.diff(owners[is_best], prepend=-1) != 0]
+            picks.append((np.flatnonzero(sizes), scores.indices[best].astype(np.int32), left[best]))
+            if self._overlap is not None:
+                left *= 1 - self._overlap[scores.indices[best][owners], scores.indices]
+            left[best] = -1
+        schema = {"session": pl.Int64, "item": pl.Int32, "score": pl.Float64}
+        picked = pl.concat([pl.DataFrame(schema=schema), *(pl.DataFrame(pick, schema, orient="col") for pick in picks)])
+        return picked.filter(pl.col("score") >= 0).sort("session", maintain_order=True)
 
     def to_polars(self) -> pl.DataFrame:
         """Every rule, with the `count` of times it came true out of the times its context was `seen`."""
         table = self._in_words(self._rules.sort("score", descending=True, maintain_order=True))
-        return table[
-            "rule", "earlier_page", "views_back", "latest_page", "page", "confidence", "count", "seen", "score"
-        ]
+        parts = ("earlier_page", "views_back", "latest_page", "page", "within")
+        return table.select("rule", *parts, "confidence", "count", "seen", "score")
 
-    def to_frame(self) -> "pd.DataFrame":
-        return self.to_polars().to_pandas()
-
-    def to_csv(self, path: str | os.PathLike[str]) -> None:
-        with replacing(path) as stream:
-            write_csv(self.to_polars(), stream)
-
-    def _fired(self, visits: Sequences) -> pl.DataFrame:
-        contexts = []
-        for number, kind in enumerate(self.kinds):
+    def _fired(self, visits: Sequences) -> tuple[Array, Array]:
+        """Each visit beside each rule whose context it ends in."""
+        bounds = np.searchsorted(self._rules["kind"].to_numpy(), np.arange(len(self.kinds) + 1))
+        sessions, fired = [], []
+        for kind, start, stop in zip(self.kinds, bounds, bounds[1:], strict=False):
             long_enough = np.flatnonzero(visits.lengths >= max(kind.looks_back, default=0))
-            context = _contexts(visits, visits.offsets[long_enough + 1] - 1, kind)
-            contexts.append(pl.DataFrame({"session": long_enough, "context": context}).with_columns(kind=number))
-        return pl.concat(contexts).join(self._rules, on=["kind", "context"], maintain_order="left")
+            known = self._rules["context"][start:stop].to_numpy()
+            contexts = _contexts(visits, visits.offsets[long_enough + 1] - 1, kind)
+            first, after = np.searchsorted(known, contexts), np.searchsorted(known, contexts, "right")
+            sessions.append(np.repeat(long_enough.astype(np.int32), after - first))
+            fired.append(spans(start + first, after - first))
+        return np.concatenate(sessions), np.concatenate(fired)
 
     def _in_words(self, rules: pl.DataFrame) -> pl.DataFrame:
         names, width = pl.lit(self.sessions.name_column), len(self.sessions.names)
 
-        def of_kind(values: list[int | bool]) -> pl.Expr:
+        def of_kind(values: Sequence[object]) -> pl.Expr:
             return pl.lit(pl.Series(values)).gather("kind")
 
         has_latest = of_kind([1 in kind.looks_back for kind in self.kinds])
-        back = of_kind([max(kind.looks_back, default=1) - 1 for kind in self.kinds])
+        backs = [max(kind.looks_back, default=1) - 1 for kind in self.kinds]
         earlier = pl.when(has_latest).then(pl.col("context") // width).otherwise("context")
-        rules = rules.with_columns(
-            earlier_page=pl.when(back > 0).then(names.gather(earlier)),
-            views_back=pl.when(back > 0).then(back),
+        return rules.with_columns(
+            earlier_page=pl.when(of_kind(backs) > 0).then(names.gather(earlier)),
+            views_back=pl.when(of_kind(backs) > 0).then(of_kind(backs)),
             latest_page=pl.when(has_latest).then(names.gather(pl.col("context") % width)),
             page=names.gather("item"),
+            within=of_kind([kind.within for kind in self.kinds]),
             confidence=pl.col("count") / pl.col("seen"),
+        ).with_columns(
+            rule=pl.format(
+                "{}{}{}, then {} {}",
+                pl.col("earlier_page").fill_null(""),
+                of_kind([" > " + "(any) > " * (back - 1) if back else "" for back in backs]),
+                pl.col("latest_page").fill_null("(any)"),
+                "page",
+                of_kind(["next" if kind.within == 1 else f"within {kind.within} views" for kind in self.kinds]),
+            )
         )
-        between = pl.lit(pl.Series(["", " > ", " > (any) > ", " > (any) > (any) > "])).gather(back)
-        start = pl.concat_str(pl.col("earlier_page").fill_null(""), between, pl.col("latest_page").fill_null("(any)"))
-        within = of_kind([kind.within for kind in self.kinds])
-        return rules.with_columns(rule=pl.format("{}, then {} within {} views", start, "page", within))
 
 
-def rules(sessions: Sequences, kinds: Sequence[Kind] = KINDS) -> Recommender:
+def rules(sessions: Sequences) -> Recommender:
     """Mine rules that say which page tends to come soon after a visit's latest one or two.
 
     A page's score is the weighted sum of the smoothed confidences of the rules that fire for it.
@@ -113,31 +137,15 @@ def rules(sessions: Sequences, kinds: Sequence[Kind] = KINDS) -> Recommender:
     >>> import seqmine
     >>> sessions = seqmine.read_sequences([["a", "b", "c"], ["a", "b", "c"], ["b", "d"]])
     >>> seqmine.rules(sessions).suggest(["a", "b"], n=1)["page", "rule", "count", "seen"].rows()
-    [('c', 'b, then c within 3 views', 2, 3)]
+    [('c', 'b, then c next', 2, 3)]
     """
-    require_one_item_a_step(sessions, "The recommender")
-    ends = np.repeat(sessions.offsets[1:], sessions.lengths)
-    has_next = np.arange(1, len(ends) + 1) < ends
-    tables = []
-    for number, kind in enumerate(kinds):
-        jobs.report("Mining rules", number / len(kinds))
-        latest = np.flatnonzero(has_next & (sessions.step_numbers >= max(kind.looks_back, default=1) - 1))
-        contexts = _contexts(sessions, latest, kind)
-        order = np.argsort(contexts.astype(np.min_scalar_type(contexts.max(initial=0))), kind="stable")
-        latest, contexts = latest[order], contexts[order]
-        firsts = np.flatnonzero(np.diff(contexts, prepend=-1))
-        seen = np.diff(firsts, append=len(contexts))
-        found = count_next_pages(sessions, latest, np.minimum(ends[latest], latest + 1 + kind.within), offsets_of(seen))
-        table = pl.DataFrame(
-            {
-                "context": contexts[firsts][found["parent"]],
-                "item": found["page"],
-                "count": found["count"],
-                "seen": seen[found["parent"]],
-            }
-        ).with_columns(kind=number, score=kind.weight * pl.col("count") / (pl.col("seen") + kind.smoothing))
-        tables.append(top_pages(table, _RULES_A_CONTEXT, each="context"))
-    return Recommender(sessions, kinds, pl.concat(tables))
+    return Recommender(sessions, KINDS, _mine(sessions, KINDS), _overlaps(sessions))
+
+
+def markov(sessions: Sequences) -> Recommender:
+    """The baseline: the pages most often viewed directly after the latest one."""
+    kinds = [Kind((1,), 1)]
+    return Recommender(sessions, kinds, _mine(sessions, kinds))
 
 
 def top_pages(scored: pl.DataFrame, n: int, each: str = "session") -> pl.DataFrame:
@@ -146,8 +154,47 @@ def top_pages(scored: pl.DataFrame, n: int, each: str = "session") -> pl.DataFra
     return ranked.filter(pl.col(each).ne_missing(pl.col(each).shift(n)))
 
 
-def _summed(fired: pl.DataFrame) -> pl.DataFrame:
-    return fired.group_by("session", "item").agg(pl.sum("score").round(12))
+def _followed(sessions: Sequences) -> tuple[Array, Array]:
+    """The views that are not last in their session, and where each one's session ends."""
+    ends = np.repeat(sessions.offsets[1:], sessions.lengths)
+    views = np.flatnonzero(np.arange(1, len(ends) + 1) < ends)
+    return views, ends[views]
+
+
+def _mine(sessions: Sequences, kinds: Sequence[Kind]) -> pl.DataFrame:
+    require_one_item_a_step(sessions, "The recommender")
+    jobs.report("Mining rules")
+    views, ends = _followed(sessions)
+    steps = sessions.step_numbers[views]
+
+    def of_kind(number: int) -> pl.DataFrame:
+        kind = kinds[number]
+        usable = np.flatnonzero(steps >= max(kind.looks_back, default=1) - 1)
+        contexts = _contexts(sessions, views[usable], kind)
+        usable = usable[np.argsort(contexts.astype(np.min_scalar_type(contexts.max(initial=0))), kind="stable")]
+        known, seen = np.unique(contexts, return_counts=True)
+        latest = views[usable]
+        found = count_next_pages(sessions, latest, np.minimum(ends[usable], latest + 1 + kind.within), offsets_of(seen))
+        columns = {"context": known[found["parent"]], "item": found["page"], "count": found["count"]}
+        table = pl.DataFrame(columns | {"seen": seen[found["parent"]]})
+        score = kind.weight * pl.col("count") / (pl.col("seen") + kind.smoothing)
+        return top_pages(table.with_columns(kind=number, score=score), _RULES_A_CONTEXT, each="context")
+
+    return pl.concat(jobs.in_parallel(of_kind, range(len(kinds))))
+
+
+def _overlaps(sessions: Sequences) -> Any:
+    """Of the runs of next views that hold the column's page, the smoothed share that hold the row's page too."""
+    views, ends = _followed(sessions)
+    sizes = np.minimum(ends - views - 1, _HORIZON)
+    layout = (np.ones(sizes.sum()), sessions.items[spans(views + 1, sizes)], offsets_of(sizes))
+    runs = csr_array(layout, shape=(len(views), len(sessions.names)))
+    runs.sum_duplicates()
+    runs.data[:] = 1
+    together = (runs.T @ runs).tocsr()
+    together.sort_indices()
+    together.data /= together.diagonal()[together.indices] + 5
+    return together
 
 
 def _contexts(sessions: Sequences, latest: Array, kind: Kind) -> Array:

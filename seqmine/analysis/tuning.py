@@ -71,7 +71,7 @@ def suggest_settings(sessions: Sequences, **options: Any) -> Suggestion:
     figures = _sweep([validation], settings, changes).select(METRICS)
 
     points = figures["coverage", "accuracy"].fill_null(0).to_numpy()
-    beaten = ((points[:, None] <= points).all(axis=2) & (points[:, None] < points).any(axis=2)).any(axis=1)
+    beaten = np.array([np.any(np.all(point <= points, axis=1) & np.any(point < points, axis=1)) for point in points])
     best = int(np.argmax(figures["hit_at_3"].to_numpy()))
     tried = pl.DataFrame(
         [(change["clusters"], change["bf"], *change["weights"]) for change in changes],
@@ -118,7 +118,7 @@ def path_changes(pinned: Paths, current: Paths) -> pl.DataFrame:
     keys = ["cluster", "pattern"] if same else ["pattern"]
     old, new = (paths.to_polars().group_by(keys).agg(pl.max("value")) for paths in (pinned, current))
     both = old.rename({"value": "pinned_value"}).join(new, on=keys, how="full", coalesce=True)
-    change = pl.when(pl.col("pinned_value").is_null()).then(pl.lit("entered"))
-    change = change.when(pl.col("value").is_null()).then(pl.lit("left")).otherwise(pl.lit("stayed"))
+    entered, left = pl.col("pinned_value").is_null(), pl.col("value").is_null()
+    change = pl.when(entered).then(pl.lit("entered")).when(left).then(pl.lit("left")).otherwise(pl.lit("stayed"))
     both = both.with_columns(change=change, difference=pl.col("value") - pl.col("pinned_value"))
     return both.sort("change", pl.coalesce("value", "pinned_value").neg(), *keys)

@@ -1,5 +1,6 @@
 """Running a command's work: progress and the summary on standard error, the table on standard output or in a file."""
 
+import os
 import sys
 from collections.abc import Callable
 from contextlib import nullcontext
@@ -8,6 +9,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 
 import click
 
+from seqmine.errors import InputError
 from seqmine.jobs import Job
 
 if TYPE_CHECKING:
@@ -53,10 +55,16 @@ def _show_progress(job: Job[Any]) -> None:
 def write(content: "pl.DataFrame | str", path: Path | None, kind: str) -> None:
     from seqmine.output import json_bytes, replacing, write_csv
 
-    with replacing(path) if path else nullcontext(sys.stdout.buffer) as stream:
-        if isinstance(content, str):
-            stream.write(content.encode())
-        elif kind == "json":
-            stream.write(json_bytes(content) + b"\n")
-        else:
-            write_csv(content, stream, for_excel=path is not None)
+    try:
+        with replacing(path) if path else nullcontext(sys.stdout.buffer) as stream:
+            if isinstance(content, str):
+                stream.write(content.encode())
+            elif kind == "json":
+                stream.write(json_bytes(content) + b"\n")
+            else:
+                write_csv(content, stream, for_excel=path is not None)
+            stream.flush()
+    except BrokenPipeError:  # the reader has seen enough, as `head` does
+        os._exit(1)
+    except OSError as error:
+        raise InputError(f"Could not write the output: {error}.") from error

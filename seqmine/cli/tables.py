@@ -48,7 +48,7 @@ def run(
 
 def _load(command: str, group: type[Options], files: list[Path], given: Given) -> tuple[Sequences, Given]:
     """The sessions, and the command's options. A workspace's own settings fill in what the flags leave open."""
-    options = group.among(given)
+    options, restriction = group.among(given), GroupOptions.among(given)
     if saved := loading.saved_workspace(list(files)):
         stored = group.among(saved.settings.get("wapups" if command == "evaluate" else command, {}))
         if _ASKING & set(options):
@@ -56,11 +56,13 @@ def _load(command: str, group: type[Options], files: list[Path], given: Given) -
         options = group.among({"utilities": saved.utilities or None}) | stored | options
         cleaning = SessionOptions.among(saved.settings.get("sessions", {})) | SessionOptions.among(given)
         sessions = loading.prepare(saved.data, **cleaning)
+        if command != "sessions" and not set(restriction) - set(ClusterOptions.model_fields):
+            restriction = GroupOptions.among(saved.settings.get("group", {}))
     else:
         sessions = loading.load(list(files), **ReadOptions.among(given), **SessionOptions.among(given))
     say(sessions.ledger.summary())
-    if group is not CompareOptions and set(GroupOptions.among(given)) - set(ClusterOptions.model_fields):
-        sessions = seqmine.restrict(sessions, **GroupOptions.among(given))
+    if group is not CompareOptions and set(restriction) - set(ClusterOptions.model_fields):
+        sessions = seqmine.restrict(sessions, **restriction)
     say(f"{len(sessions):,} sessions, {len(sessions.items):,} views, {len(sessions.names):,} pages")
     return sessions, options
 
@@ -68,7 +70,6 @@ def _load(command: str, group: type[Options], files: list[Path], given: Given) -
 def _compute(command: str, sessions: Sequences, options: Given) -> Any:
     if command == "sessions":
         return sessions
-    from seqmine.analysis.evaluation import scores
     from seqmine.mining.warmup import compile_kernels, is_compiled
 
     if not is_compiled():
@@ -77,7 +78,11 @@ def _compute(command: str, sessions: Sequences, options: Given) -> Any:
         compile_kernels()
     if command == "rules":
         return seqmine.rules(sessions)
-    return (scores if command == "evaluate" else getattr(seqmine, command))(sessions, **options)
+    if command == "evaluate":
+        from seqmine.analysis.evaluation import scores
+
+        return scores(sessions, **options)
+    return getattr(seqmine, command)(sessions, **options)
 
 
 def _write(result: Any, files: list[Path], given: Given, output: Path | None, kind: str) -> None:

@@ -28,4 +28,4 @@ def closed_among(tree: Tree, results: Array) -> Array:
         offsets, chains = tree.paths(batch - 1)
         paths = (offsets, tree.item[chains], np.cumsum(~tree.joins[chains], dtype=np.int32))
         hide_contained(trie, batch, paths, count, measure, visible)
-    return results[visible[nodes]]
+    return np.extract(visible[nodes], results)

@@ -3,6 +3,7 @@
 from fractions import Fraction
 from typing import Any
 
+from seqmine.errors import InputError
 from seqmine.mining.problem import Measure
 from seqmine.mining.search import exactly, mine
 from seqmine.options.mining import HuspExtOptions
@@ -31,6 +32,9 @@ def huspext(sessions: Sequences, **options: Any) -> Patterns:
         sessions, worth = by_user(sessions, worth)
     threshold = None if settings.min_utility is None else exactly(settings.min_utility)
     if settings.min_utility_ratio is not None:
-        threshold = exactly(settings.min_utility_ratio) * Fraction(int(worth.sum()), scale)
+        total = Fraction(int(worth.sum()), scale)
+        if total <= 0:
+            raise InputError(f"min_utility_ratio needs a total utility above 0, not {float(total):g}. Use min_utility.")
+        threshold = exactly(settings.min_utility_ratio) * total
     measure = Measure("utility", scale, worth, additive=True, bound=settings.bound)
     return mine("huspext", sessions, measure, threshold, settings)

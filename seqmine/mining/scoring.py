@@ -152,13 +152,13 @@ class Formula:
     def parts(self, terms: Mapping[str, Any]) -> dict[str, Array]:
         """The value of each thing that the formula adds up."""
         parts: dict[str, Array] = {}
-        node: ast.expr | None = self._tree
-        while node is not None:
-            match node:
+        remaining: ast.expr | None = self._tree
+        while remaining is not None:
+            match remaining:
                 case ast.BinOp(rest, ast.Add() | ast.Sub() as sign, last):
-                    node, part = rest, last if isinstance(sign, ast.Add) else ast.UnaryOp(ast.USub(), last)
+                    remaining, part = rest, last if isinstance(sign, ast.Add) else ast.UnaryOp(ast.USub(), last)
                 case _:
-                    node, part = None, node
+                    remaining, part = None, remaining
             label = re.sub(r"(?<=\d)\.0\b", "", ast.unparse(part))
             parts[label] = parts.get(label, 0) + self._run(part, terms)
         return dict(reversed(parts.items()))

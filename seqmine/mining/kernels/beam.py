@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from seqmine.mining.kernels import kernel
+from seqmine.mining.kernels.prefetch import prefetch
 from seqmine.mining.kernels.records import LOWEST, record
 from seqmine.sequences import Array
 
@@ -31,6 +32,7 @@ def follow(pages: Array, old: Array, starts: Array, stops: Array, next_pages: Ar
     size = 0
     for path in range(len(starts)):
         for index in range(starts[path], stops[path]):
+            prefetch(pages, old[min(index + 8, len(old) - 1)].at + 1)
             for at in range(old[index].at + 1, old[index].end):
                 if pages[np.uint64(at)] == next_pages[path]:
                     new[size] = old[index]
@@ -49,7 +51,10 @@ def extend(views: Views, matches: Array, offsets: Array, min_count: int, tallies
     for path in range(len(offsets) - 1):
         used = 0
         for index in range(offsets[path], offsets[path + 1]):
-            match = matches[index]
+            match, ahead = matches[index], matches[min(index + 6, len(matches) - 1)]
+            prefetch(views.pages, ahead.at + 1)
+            prefetch(views.previous, ahead.at + 1)
+            prefetch(views.dwell_before, ahead.at + 2)
             last, start, user = match.at, match.start, match.user + 1
             for position in range(last + 1, match.end):
                 at = np.uint64(position)

@@ -106,9 +106,7 @@ def hand_down_leftmost(
             at += 1
             slot = slots[np.uint64(2 * holding.item)]
             if tallies[holding.item].count and slot.cursor >= 0:
-                leftmost = first_after(
-                    step, steps, np.int64(holding.steps), holdings[np.uint64(at)].steps, holding.last
-                )
+                leftmost = first_after(step, steps, holding.steps, holdings[np.uint64(at)].steps, holding.last)
                 cursor = slot.cursor
                 target[np.uint64(cursor)].at, target[np.uint64(cursor)].step = first, leftmost
                 slot.cursor = cursor + (leftmost < final_step)

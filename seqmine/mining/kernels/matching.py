@@ -10,6 +10,8 @@ from seqmine.sequences import Array
 from seqmine.tree import Tree
 
 _NEVER = -2 * UNLIMITED
+# Not plain ints, for each of which Numba would compile `_read` anew.
+ROOT, ANY_TAG, ANY_GAP = np.array([0, -1, UNLIMITED])
 
 
 class Trie(NamedTuple):
@@ -76,9 +78,7 @@ def count_holders(trie: Trie, offsets: Array, items: Array, steps: Array, max_ga
     """Add each of these sequences to the count of every pattern it holds."""
     for sequence in range(len(offsets) - 1):
         start, stop = offsets[sequence], offsets[sequence + 1]
-        for known in range(
-            _read(trie, np.int64(0), start, items[start:stop], steps[start:stop], max_gap, np.int64(-1))
-        ):
+        for known in range(_read(trie, ROOT, start, items[start:stop], steps[start:stop], max_gap, ANY_TAG)):
             counts[trie.reached[known]] += 1
 
 
@@ -96,7 +96,7 @@ def hide_contained(
         result, start, stop = results[index], offsets[index], offsets[index + 1]
         if visible[result]:
             tag = 1 << (count[result] & 63)
-            size = _read(trie, np.int64(0), result, items[start:stop], steps[start:stop], np.int64(UNLIMITED), tag)
+            size = _read(trie, ROOT, result, items[start:stop], steps[start:stop], ANY_GAP, tag)
             for known in range(1, size):
                 node = trie.reached[known]
                 if node != result and count[node] == count[result] and measure[node] <= measure[result]:
@@ -111,8 +111,8 @@ def matching_paths(
     size = 0
     for sequence in range(len(roots)):
         start, stop = offsets[sequence], offsets[sequence + 1]
-        views, gap = slice(start, stop), np.int64(UNLIMITED)
-        for known in range(1, _read(trie, roots[sequence], start, items[views], steps[views], gap, np.int64(-1))):
+        views = slice(start, stop)
+        for known in range(1, _read(trie, roots[sequence], start, items[views], steps[views], ANY_GAP, ANY_TAG)):
             node = trie.reached[known]
             for child in range(trie.first_child[node], trie.first_child[node + 1]):
                 if is_path[child]:

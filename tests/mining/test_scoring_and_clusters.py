@@ -1,0 +1,132 @@
+from collections import Counter
+
+import numpy as np
+import polars as pl
+import pytest
+from builders import from_sessions, steps_of
+from generate import PLANTED_PATHS, shop_visits
+from hypothesis import given
+from hypothesis import strategies as st
+from oracles import flat
+
+import seqmine
+from seqmine import InputError
+from seqmine.mining import clustering
+from seqmine.mining.scoring import PRESETS, TERMS
+
+VISITS = [("u", list("abc"), [1, 2, 3]), ("u", list("abd"), [1, 1, 1]), ("v", list("cab"), [5, 1, 1])]
+SMALL = {"min_views": 1, "min_count": 1}
+
+
+def small():
+    return from_sessions(VISITS, attributes=pl.DataFrame({"Order value": [10, None, 5], "city": list("xyz")}))
+
+
+def values(score, **options):
+    found = seqmine.wapups(small(), score=score, **SMALL | options)
+    return dict(found.to_polars(np.arange(len(found.tree)))["pattern", "value"].rows())
+
+
+@pytest.fixture(scope="module")
+def shop(samples):
+    return seqmine.load(samples / "shop.log.gz")
+
+
+def test_attributes_are_summed_and_averaged_over_a_paths_sessions():
+    assert values("sum_order_value")["a > b"] == 15
+    assert values("mean_order_value")["a > b"] == 5
+    assert values("sum_order_value")["c > a"] == 5
+
+
+def test_revenue_is_the_worth_of_whole_sessions():
+    assert values("revenue", quantity="visits", utilities={"d": 100})["b > d"] == 102
+
+
+def test_a_function_sees_every_term_and_matches_the_formula():
+    def score(frame):
+        assert {*TERMS, "cluster", "page", "sum_order_value"} <= set(frame)
+        return frame["users"] * 2 + frame["length"] / frame["count"]
+
+    assert values(score) == values("users * 2 + length / count")
+
+
+def test_a_preset_is_only_its_formula():
+    for name, formula in PRESETS.items():
+        assert values(name) == values(formula) != {}
+
+
+def test_a_value_is_the_sum_of_its_parts():
+    terms = seqmine.wapups(small(), score="2 * count - length / 10 + 1", **SMALL).terms()
+    assert terms.columns[3:] == ["2 * count", "-(length / 10)", "1"]
+    assert terms["value"].to_list() == pytest.approx(terms[:, 3:].sum_horizontal().to_list())
+
+
+def test_paths_of_no_value_are_not_grown():
+    assert {pattern.count(">") for pattern in values("where(length <= 2, count, 0)")} == {0, 1}
+
+
+@pytest.mark.parametrize(
+    ("score", "message"),
+    [
+        ("count + suport", "'suport' at character 9 is not a term. Did you mean support"),
+        ("count +* 2", "character 8"),
+        ("", "cannot be read"),
+        ("log(count, 2)", "needs 1 argument"),
+        ("count ^ 2", "not allowed"),
+        ("count.real", "not allowed"),
+        ("__import__('os').getcwd()", "not allowed"),
+        ("open('notes.txt')", "not allowed"),
+        ("[x for x in count]", "not allowed"),
+        ("9 ** 9 ** 9", "infinite"),
+        ("1 / (length - 1)", "infinite for the path . .length = 1"),
+        ("sqrt(-count)", "NaN"),
+        ("-" * 900 + "1", "nested"),
+        ("9" * 900, "too large"),
+        ("1+" * 9000 + "1", "longer than"),
+        (lambda frame: [1, 2], "one number for each row"),
+    ],
+)
+def test_a_wrong_score_points_at_its_fault(score, message):
+    with pytest.raises(InputError, match=message):
+        values(score)
+
+
+@given(st.lists(st.sampled_from([*TERMS, *"+-*/(),<.0é\0\n'", "**", "min(", "log(", "1e999", "2", " "]), max_size=8))
+def test_any_formula_gives_paths_or_our_error(tokens):
+    try:
+        found = values("".join(tokens))
+    except InputError:
+        return
+    assert all(0 < value < np.inf for value in found.values())
+
+
+def test_a_weight_change_does_not_cluster_again(shop, monkeypatch):
+    before = seqmine.wapups(shop, clusters=4)
+    monkeypatch.delattr(clustering, "_fit")
+    after = seqmine.wapups(shop, clusters=4, weights=(0, 0, 1), bf=3)
+    assert after.clustering.labels is before.clustering.labels
+
+
+def test_more_clusters_than_distinct_sessions():
+    found = seqmine.wapups(seqmine.read_sequences([list("aaaab")] * 3 + [list("ccccd")] * 2), clusters=50)
+    assert found.clustering.sizes.tolist() == [3, 2]
+    assert found.clustering.names == ("a, b", "c, d")
+    assert "only 2 of 50" in found.notes[0] and "repeats the sessions weight" in found.notes[1]
+
+
+def test_sessions_that_are_all_too_short_are_explained():
+    with pytest.raises(InputError, match="the longest has 3"):
+        seqmine.wapups(small())
+
+
+def test_the_shops_planted_visitors_and_paths_are_recovered(shop):
+    found = seqmine.wapups(shop, clusters=5)
+    kinds = [visit.kind for visit in shop_visits() if len(visit.pages) >= 5]
+    paths = list(zip(found.to_polars()["cluster"], map(flat, steps_of(found)), strict=True))
+    recovered = set()
+    for cluster, size in enumerate(found.clustering.sizes, 1):
+        ((kind, count),) = Counter(np.array(kinds)[found.clustering.labels == cluster]).most_common(1)
+        assert count >= 0.95 * size
+        assert any(path[:4] == PLANTED_PATHS[kind] for label, path in paths if label == cluster)
+        recovered.add(kind)
+    assert recovered == set(PLANTED_PATHS)
