@@ -26,7 +26,7 @@ COLUMNS: dict[str, tuple[pl.DataType | type[pl.DataType], ...]] = {
     "referrer": (TEXT,),  # the site alone
     "value": (pl.Float64,),
     "is_return": (pl.Boolean,),
-    "joins": (pl.Boolean,),  # the row shares a step with the one before it
+    "step": (pl.Float64,),  # only in our own export: rows of a session with equal numbers share a step
     "file": (pl.UInt32,),  # index into Events.files
     "line": (pl.UInt32,),
 }
@@ -64,7 +64,7 @@ class Events:
         if rows["is_url"].any():
             url = pl.concat_str("page", pl.col("^query$"), separator="?", ignore_nulls=True)
             rows = rows.with_columns(is_url=pl.when("is_url").then(url)).rename({"is_url": "url"})
-        rows = rows.drop("is_url", "query", "is_return", "joins", strict=False)
+        rows = rows.drop("is_url", "query", "is_return", "step", strict=False)
         return rows.with_columns(column for column in self.others if column.name not in rows.columns)
 
     def to_frame(self) -> "pd.DataFrame":

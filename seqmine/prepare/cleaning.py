@@ -12,7 +12,8 @@ from seqmine.options.sessions import SessionOptions
 from seqmine.prepare.agents import are_robots
 from seqmine.prepare.names import tidy_paths
 from seqmine.prepare.rules import matching_any
-from seqmine.readers.columns import each_distinct
+from seqmine.readers.assembly import starts_of_runs
+from seqmine.readers.columns import codes_of, each_distinct
 from seqmine.sequences import Array
 
 _ASSET_ENDINGS = """css js mjs cjs map json webmanifest wasm png jpg jpeg jpe gif svg svgz ico webp avif heic bmp tif
@@ -105,6 +106,18 @@ def filter_pages(sieve: Sieve, pages: pl.Series, options: SessionOptions) -> Non
     if options.drop_pages:
         unwanted = each_distinct(sieve.of(pages), lambda names: matching_any(names, options.drop_pages))
         sieve.drop("Among the pages to leave out", unwanted, "drop_pages")
+
+
+def collapse_repeats(sieve: Sieve, starts: Array, joins: Array | None, pages: pl.Series, values: Array | None) -> Array:
+    """Drop each view of the page just viewed, adding its value to the first. Returns which of the rows stay."""
+    repeats = ~starts & ~starts_of_runs(codes_of(sieve.of(pages)))
+    if joins is not None:  # an item that shares its step is no repeat
+        joins = joins & ~starts
+        alone = ~joins & ~np.roll(joins, -1)
+        repeats &= alone & np.roll(alone, 1)
+    if values is not None:
+        values[sieve.kept[~repeats]] = np.add.reduceat(values[sieve.kept], np.flatnonzero(~repeats))
+    return sieve.drop("Immediate repeat", repeats, "collapse_repeats")
 
 
 def filter_lengths(sieve: Sieve, sessions: Array, options: SessionOptions) -> Array:

@@ -7,11 +7,9 @@ import numpy as np
 from seqmine.errors import InputError
 from seqmine.ledger import Dropped, Ledger
 from seqmine.options.sessions import SessionOptions
-from seqmine.prepare.cleaning import Sieve, filter_lengths, filter_pages
+from seqmine.prepare.cleaning import Sieve, collapse_repeats, filter_lengths, filter_pages
 from seqmine.prepare.names import grouped
-from seqmine.prepare.sessions import alone_with_previous
 from seqmine.readers.assembly import sequences_of, starts_of_runs
-from seqmine.readers.columns import codes_of
 from seqmine.sequences import Sequences
 
 _APPLICABLE = {
@@ -41,11 +39,8 @@ def filtered(sequences: Sequences, options: SessionOptions) -> Sequences:
 
     filter_pages(sieve, pages, options)
     if options.collapse_repeats:
-        repeats = ~starts_of_runs(sequences.owners[sieve.kept]) & ~starts_of_runs(codes_of(sieve.of(pages)))
-        repeats &= alone_with_previous(~starts_of_runs(steps[sieve.kept]))
-        if values is not None:
-            values[sieve.kept[~repeats]] = np.add.reduceat(values[sieve.kept], np.flatnonzero(~repeats))
-        sieve.drop("Immediate repeat", repeats, "collapse_repeats")
+        starts, joins = starts_of_runs(sequences.owners[sieve.kept]), ~starts_of_runs(steps[sieve.kept])
+        collapse_repeats(sieve, starts, joins, pages, values)
     filter_lengths(sieve, sequences.owners[sieve.kept], options)
 
     views = sieve.kept

@@ -11,7 +11,7 @@ from seqmine.errors import InputError
 from seqmine.events import Events
 from seqmine.options.sessions import SessionOptions
 from seqmine.prepare.attributes import page_attributes, session_attributes
-from seqmine.prepare.cleaning import Sieve, clean, filter_lengths, filter_pages
+from seqmine.prepare.cleaning import Sieve, clean, collapse_repeats, filter_lengths, filter_pages
 from seqmine.prepare.names import grouped, ungrouped_names
 from seqmine.prepare.returns import after_returns
 from seqmine.readers.assembly import sequences_of, starts_of_runs
@@ -53,7 +53,7 @@ def sessionize(events: Events, **options: Any) -> Sequences:
     sessions = sequences_of(
         starts,
         pages.gather(views),
-        sieve.of(rows["joins"]).fill_null(False).to_numpy() if "joins" in rows.columns else None,
+        _joins(sieve, rows),
         times=None if times is None else times[views],
         seconds=seconds,
         values=None if values is None else values[views],
@@ -151,21 +151,13 @@ def _merge_repeats(
             continues = is_range & ~starts & ~is_new
             starts = starts[sieve.drop("Further byte range of one file", continues, "merge_ranges")]
     if options.collapse_repeats:
-        repeats = ~starts & ~starts_of_runs(codes_of(sieve.of(pages)))
-        if "joins" in rows.columns:
-            joins = sieve.of(rows["joins"]).fill_null(False).to_numpy()
-            repeats &= alone_with_previous(joins)
-        if values is not None:
-            values[sieve.kept[~repeats]] = np.add.reduceat(values[sieve.kept], np.flatnonzero(~repeats))
-        starts = starts[sieve.drop("Immediate repeat", repeats, "collapse_repeats")]
+        starts = starts[collapse_repeats(sieve, starts, _joins(sieve, rows), pages, values)]
     return starts
 
 
-def alone_with_previous(joins: Array) -> Array:
-    """Whether a view and the one before it each have a step to themselves."""
-    alone = ~joins & ~np.append(joins[1:], False)
-    both: Array = alone & np.roll(alone, 1)
-    return both
+def _joins(sieve: Sieve, rows: pl.DataFrame) -> Array | None:
+    """Whether each view shares a step with the one before it, where the data has steps of several items."""
+    return ~starts_of_runs(sieve.of(rows["step"]).to_numpy()) if "step" in rows.columns else None
 
 
 def _seconds(times: Array, pages: Array, starts: Array) -> Array:

@@ -69,8 +69,7 @@ def _read_table(grid: Grid, roles: Roles, options: ReadOptions, storage: Storage
 
     is_own = grid.cells.columns[: len(_OWN_EXPORT)] == _OWN_EXPORT
     if is_own and roles["order"] and roles["session"]:
-        same = [pl.col(name).eq_missing(pl.col(name).shift()) for name in ("session", "order")]
-        rows = rows.with_columns(joins=pl.all_horizontal(same))
+        rows = rows.with_columns(step="order")
     requests = {} if is_own else _request_columns(grid.cells, rows["page"])
     rows = _with_pages(rows, grid.cells, requests, as_typed=is_own)
     rows = _with_values(_with_visitors(rows, grid.cells, roles, storage))

@@ -340,6 +340,11 @@ def test_our_own_sessions_csv_loads_back(tmp_path, samples):
         assert seqmine.load(tmp_path / "sessions.csv").to_polars().write_csv() == sessions.to_polars().write_csv()
 
 
+def test_steps_of_our_own_csv_survive_a_filter():
+    table = "session,user,step,time,page,seconds\n1,,1,,a,\n1,,2,,b,\n1,,2,,c,\n1,,2,,d,\n"
+    assert seqmine.load(file(table), drop_pages="b").steps.tolist() == [0, 1, 1]
+
+
 def test_preview_works_where_reading_would_ask():
     seen = preview(file(f"Title\nuser,time,page,event\nu,{T0},/a,buy"), user_col="from another file")
     assert seen.columns == ["user", "time", "page", "event"]

@@ -4,10 +4,12 @@ import runpy
 from datetime import datetime
 
 import pytest
+from crawlerdetect import CrawlerDetect
 from logbook import paths, reasons
 
 import seqmine
 from seqmine import InputError
+from seqmine.prepare.agents import are_robots
 
 
 def test_the_cases_that_broke_other_tools(shared):
@@ -57,6 +59,12 @@ def test_the_blogs_top_pages_are_ones_that_people_read(shared):
     top = sessions.to_polars()["page"].value_counts(sort=True)["page"].head(20)
     assert top.str.contains(r"^/(?:$|20\d\d/|about-me$|author/|category/|page/)[^.]*$").all()
     assert sum(reasons(sessions).values()) + len(sessions.items) == 206_860
+
+
+def test_robots_are_judged_as_crawlerdetect_itself_does(shared):
+    agents = seqmine.read_events(shared / "data" / "logs" / "blog-2016.log.gz").to_polars()["agent"]
+    agents = agents.drop_nulls().unique().sort().gather_every(4)
+    assert are_robots(agents).to_list() == list(map(CrawlerDetect().is_crawler, agents))
 
 
 @pytest.mark.parametrize(
