@@ -8,13 +8,13 @@ import polars as pl
 from seqmine.options.sessions import SessionOptions
 from seqmine.prepare.rules import matching, parse_rule
 from seqmine.readers.columns import each_distinct
-from seqmine.readers.lines import WESTERN
 
 _UUID = "[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}"
 ID = (
     rf"(?i:[0-9]+|{_UUID}|[0-9a-f]{{16,}}|[0-9][0-9a-f]{{6,}}|[a-f][0-9][0-9a-f]{{5,}}|[a-f]{{2,5}}[0-9][0-9a-f]{{4,}})"
 )
 _CONTROL = re.compile(r"[\x00-\x1f\x7f]")
+_UNDECODED = "backslashreplace"  # escapes that are not UTF-8 must still tell pages apart
 
 
 def tidy_paths(paths: pl.Series) -> pl.Series:
@@ -22,7 +22,7 @@ def tidy_paths(paths: pl.Series) -> pl.Series:
     paths = paths.str.replace_all(r"\\x([0-9A-Fa-f]{2})", "%${1}")
     escaped = paths.str.contains("%", literal=True).arg_true()
     if escaped.len():
-        paths = paths.scatter(escaped, [_printable(unquote(path, errors=WESTERN)) for path in paths.gather(escaped)])
+        paths = paths.scatter(escaped, [_printable(unquote(path, errors=_UNDECODED)) for path in paths.gather(escaped)])
     return (
         paths.str.normalize("NFC")
         .str.replace_all("/{2,}", "/")
@@ -77,7 +77,9 @@ def ungrouped_names(rows: pl.DataFrame, options: SessionOptions) -> pl.Series:
 def _shown_parameters(queries: pl.Series, options: SessionOptions) -> pl.Series:
     kept = kept_parameters(queries, options.keep_params)
     if options.tidy_urls:
-        kept = pl.Series([query and _printable(unquote_plus(query, errors=WESTERN)) for query in kept], dtype=pl.String)
+        kept = pl.Series(
+            [query and _printable(unquote_plus(query, errors=_UNDECODED)) for query in kept], dtype=pl.String
+        )
     return "?" + (kept.str.to_lowercase() if options.fold_case else kept)
 
 

@@ -2,7 +2,7 @@
 
 import io
 import zipfile
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from statistics import median_high
 from typing import Any
@@ -145,7 +145,7 @@ def parquet(content: Content) -> Grid:
         return from_frame(content.label, pl.from_arrow(table))
 
 
-def json_lines(lines: Lines, blocks: Iterator[pl.DataFrame]) -> Grid:
+def json_lines(lines: Lines, blocks: Iterable[pl.DataFrame]) -> Grid:
     tables, numbers, lost = [], [], []
     for block in blocks:
         records = [parsed(line) for line in block["text"]]

@@ -2,30 +2,20 @@
 
 import codecs
 import json
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from itertools import chain
-from typing import Any
 
 import polars as pl
 
 from seqmine.ledger import EXAMPLES, Dropped, Example, Ledger
 from seqmine.readers.addresses import masked
-from seqmine.readers.sources import Content, refusing
+from seqmine.readers.sources import refusing
 
 MAX_LINE = 2**20
 SAMPLE = 300
 
 BLANK, HEADER, TOO_LONG, UNREADABLE = "Blank line", "Header or comment", "Line over 1 MB", "Unreadable line"
-
-WESTERN = "seqmine.western"
-"""Reads the bytes that are not UTF-8 as Windows-1252, so that a stray byte cannot spoil the rest."""
-
-
-def _as_western(fault: Any) -> tuple[str, int]:
-    return fault.object[fault.start : fault.end].decode("cp1252", "replace"), fault.end
-
-
-codecs.register_error(WESTERN, _as_western)
+_IF_WRONG = "If names look wrong, give its encoding (--encoding)."
 
 
 def dropped(reason: str, file: str, lines: pl.DataFrame) -> Dropped:
@@ -37,16 +27,19 @@ def dropped(reason: str, file: str, lines: pl.DataFrame) -> Dropped:
 class Lines:
     """Frames of `line` and `text`, to be gone through once. `ledger` counts every line handed out as kept."""
 
-    def __init__(self, content: Content, encoding: str | None) -> None:
-        self.name, self.ledger = content.label, Ledger()
-        self._content = content
-        self._encoding = encoding or json.detect_encoding(content.head if content.head[:2].strip(b"\0") else b"")
+    def __init__(self, name: str, chunks: Iterable[bytes], encoding: str | None) -> None:
+        self.name, self.ledger, self._chunks = name, Ledger(), iter(chunks)
+        self._sampled = [head := next(self._chunks)]
+        self._encoding = encoding or json.detect_encoding(head if head[:2].strip(b"\0") else b"")
+        self._is_assumed = not encoding and self._encoding == "utf-8"
+        self._is_sampling = True
         self._frames = (frame for frame in map(self._numbered, self._blocks()) if frame.height)
         self.first = pl.DataFrame(schema={"line": pl.UInt32, "text": pl.String})
         for frame in self._frames:
             self.first = pl.concat([self.first, frame])
             if self.first.height >= SAMPLE:
                 break
+        self._is_sampling = False
         # The start, where headers are, and some of what follows, in case the start is not typical.
         self.sample = pl.concat([self.first[:SAMPLE], self.first[SAMPLE :: self.first.height // SAMPLE + 1]])
 
@@ -56,23 +49,45 @@ class Lines:
     def whole(self) -> pl.DataFrame:
         return pl.concat(self)
 
-    def _utf8(self) -> Iterator[bytes]:
-        if codecs.lookup(self._encoding).name in ("utf-8", "utf-8-sig"):
-            yield from self._content.chunks()
-            return
+    def of_table(self, only_start: bool = False) -> "Lines":
+        """The same lines from their start, in Windows-1252 if a spreadsheet saved them so."""
+        from charset_normalizer import from_bytes
+
+        chunks = self._sampled if only_start else [*self._sampled, *self._chunks]
+        whole_lines = b"".join(chunks).rpartition(b"\n")[0] if only_start else b"".join(chunks)
+        # Shown one byte, it goes by what decodes. By how the text looks, it would take some UTF-8 for cp1252.
+        guess = from_bytes(whole_lines, cp_isolation=["utf_8", "cp1252"], steps=1, chunk_size=1, threshold=100).best()
+        if not (self._is_assumed and guess and guess.encoding == "cp1252"):
+            return Lines(self.name, chunks, self._encoding)
+        lines = Lines(self.name, chunks, guess.encoding)
+        lines.ledger = lines.ledger.noting(f"{self.name} was read as Windows-1252. {_IF_WRONG}")
+        return lines
+
+    def _bytes(self) -> Iterator[bytes]:
+        yield self._sampled[0]
+        for chunk in self._chunks:
+            self._sampled += [chunk] * self._is_sampling
+            yield chunk
+
+    def _texts(self) -> Iterator[str]:
         with refusing(self.name, f"is not text in the encoding {self._encoding}"):
-            for text in codecs.iterdecode(self._content.chunks(), self._encoding, "replace"):
-                yield text.encode(errors="replace")
+            for text in codecs.iterdecode(self._bytes(), self._encoding, "replace"):
+                if "\N{REPLACEMENT CHARACTER}" in text:
+                    self.ledger = self.ledger.noting(
+                        f"{self.name} has bytes that are not {self._encoding}. {_IF_WRONG}"
+                    )
+                yield text.replace("\N{BYTE ORDER MARK}", "")
 
     def _blocks(self) -> Iterator[bytes]:
         """Runs of whole lines. Of a line without end, only enough is held to see that it is too long.
 
         Each starts with an extra line break, so that Polars never takes its first bytes for those of an archive.
         """
-        head = self._content.head
+        head = self._sampled[0]
         ends_with_return = head.count(b"\r", 0, 2**16) > 2 * head.count(b"\n", 0, 2**16) and b"\r\r\n" not in head
         unfinished = b"\n"
-        for chunk in self._utf8():
+        for text in self._texts():
+            chunk = text.encode(errors="replace")
             chunk = chunk.replace(b"\r", b"\n") if ends_with_return else chunk
             end = chunk.rfind(b"\n") + 1
             if end:
@@ -84,16 +99,6 @@ class Lines:
             yield unfinished
 
     def _numbered(self, block: bytes) -> pl.DataFrame:
-        if not block.isascii():
-            try:
-                text = block.decode()
-            except UnicodeDecodeError:
-                text = block.decode(errors=WESTERN)
-                self.ledger = self.ledger.noting(
-                    f"{self.name} has bytes that are not UTF-8, which were read as Windows-1252. "
-                    "If names look wrong, give the encoding (--encoding)."
-                )
-            block = text.replace("\ufeff", "").encode()
         lines = pl.read_lines(block, name="text", row_index_name="line", row_index_offset=self.ledger.read)[1:]
         self.ledger += Ledger(lines.height, lines.height)
         too_long = lines["text"].str.len_bytes() > MAX_LINE

@@ -46,14 +46,13 @@ def recognised(
         return grids.parquet(content)
     if options.format == "xlsx" or content.is_workbook:
         return grids.with_header(grids.workbook(content, options.sheet, known), known)
-    lines = Lines(content, options.encoding)
+    lines = Lines(content.label, content.chunks(), options.encoding)
     if lines.sample.is_empty():
         return lines
     if options.log_format:
         return _checked(Log(lines, custom_layout(options.log_format)), "the log format given")
 
     format = options.format or _text_format(lines, known, expect_sequences)
-    blocks = iter([lines.first] if only_start else lines)
     if format in LAYOUTS:
         return _checked(Log(lines, LAYOUTS[format]), f"the {format} format")
     if format in ("spmf", "sequences"):
@@ -62,9 +61,10 @@ def recognised(
         if grids.is_json_array(lines.sample["text"]):
             return grids.json_array(lines)
         is_log = _is_json_log(lines.sample) and not any(getattr(options, f"{role}_col") for role in ROLES)
-        return Log(lines, json_fields) if is_log else grids.json_lines(lines, blocks)
+        return Log(lines, json_fields) if is_log else grids.json_lines(lines, [lines.first] if only_start else lines)
+    lines = lines.of_table(only_start)
     separator = "\t" if format == "tsv" else find_separator(lines.sample["text"], known) or ","
-    return grids.with_header(read_separated(lines, pl.concat(blocks), separator), known)
+    return grids.with_header(read_separated(lines, separator), known)
 
 
 def _is_json_log(sample: pl.DataFrame) -> bool:

@@ -55,8 +55,9 @@ def _cells_of(line: str, separator: str) -> list[str]:
     return next(csv.reader([line.replace("\r", " ")], delimiter=separator, skipinitialspace=True))
 
 
-def read_separated(lines: Lines, text: pl.DataFrame, separator: str) -> Grid:
+def read_separated(lines: Lines, separator: str) -> Grid:
     """Polars splits the lines without quotes. The csv module reads the others, so that a bad one costs only itself."""
+    text = lines.whole()
     quoted = text["text"].str.contains('"', literal=True).arg_true()
     starts, rows, continued, broken = _quoted_rows(text["text"], quoted, separator)
     is_plain = pl.repeat(True, text.height, eager=True).scatter(quoted, False).scatter(continued, False)

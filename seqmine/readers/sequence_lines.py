@@ -71,12 +71,13 @@ def _separator(sample: pl.Series) -> str:
 
 
 def _words(text: pl.DataFrame, separator: str) -> pl.DataFrame:
-    line, name = pl.col("text"), pl.col("name")
-    if text["text"].str.contains(r"[^\S ]").any() and separator == " ":
-        line = line.str.replace_all(r"\s", " ")
+    line, name = pl.col("text").str.strip_chars(), pl.col("name")
+    if separator == " " and text["text"].str.contains("  |\t|\u00a0").any():
+        line = line.str.replace_all(r"\s+", " ")
     words = text.lazy().select("line", name=line.str.split(separator)).explode("name")
-    words = words if separator == " " else words.with_columns(name.str.strip_chars())
-    return words.filter(name != "").with_columns(name.cast(new_dictionary())).collect(engine="streaming")
+    if separator != " ":
+        words = words.with_columns(name.str.strip_chars()).filter(name != "")
+    return words.with_columns(name.cast(new_dictionary())).collect(engine="streaming")
 
 
 def _spmf_items(text: pl.DataFrame) -> pl.DataFrame:

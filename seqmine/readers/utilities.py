@@ -85,16 +85,16 @@ def _grid_in(content: Content, options: ReadOptions, known: set[str]) -> Grid | 
         return grids.parquet(content)
     if content.is_workbook:
         return grids.workbook(content, options.sheet, known)
-    lines = Lines(content, options.encoding)
+    lines = Lines(content.label, content.chunks(), options.encoding).of_table()
     sample = lines.sample["text"]
     if sample.is_empty():
         return None
     if grids.is_json_array(sample):
         return grids.json_array(lines)
     if not sample[0].lstrip().startswith("{"):
-        return read_separated(lines, lines.whole(), find_separator(sample, known) or " ")
+        return read_separated(lines, find_separator(sample, known) or " ")
     if sample.len() > 1 and sample[0].rstrip().endswith("}"):
-        return grids.json_lines(lines, iter(lines))
+        return grids.json_lines(lines, lines)
     with refusing(lines.name, "is not JSON that can be read"):
         pairs = json.loads("\n".join(lines.whole()["text"]), object_pairs_hook=list)
     is_one_row = {key for key, _ in pairs} == {"page", "value"}

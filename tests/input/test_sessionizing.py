@@ -103,7 +103,7 @@ def test_if_nothing_is_left_the_step_is_named():
         ("/myindex.html", {}, "/myindex.html"),
         ("http://example.com", {}, "/"),
         ("/caf%C3%A9+%2541", {}, "/café+%41"),
-        ("/caf%E9", {}, "/café"),
+        ("/caf%E9", {}, r"/caf\xe9"),
         ("/cafe%CC%81", {}, "/café"),
         ("/caf\\xc3\\xa9", {}, "/café"),
         ("/a%0Ab", {}, "/a%0Ab"),

@@ -58,7 +58,7 @@ def test_an_archive_cut_short_is_never_read_as_whole(pack, missing):
         seqmine.load(file(pack(LOG * 50)[:-missing], name="day.log"))
 
 
-@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "utf-16-be", "cp1252"])
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "utf-16-be"])
 @pytest.mark.parametrize("line_end", ["\n", "\r\n", "\r"])
 def test_encodings_and_line_ends_give_the_same_pages(encoding, line_end):
     assert paths_in(LOG.decode().replace("\n", line_end).encode(encoding)) == [["/a", "/é"]]
@@ -66,6 +66,15 @@ def test_encodings_and_line_ends_give_the_same_pages(encoding, line_end):
 
 def test_one_stray_byte_spoils_nothing_else():
     assert paths_in(LOG, b"\xff\xfe\x81\n", hit("/ü", 2)) == [["/a", "/é", "/ü"]]
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
+@pytest.mark.parametrize("page", ["½", "£ “q” ™", "größe"])
+def test_a_tables_encoding_is_told_from_all_of_it(monkeypatch, encoding, page):
+    monkeypatch.setattr(lines, "SAMPLE", 2)
+    monkeypatch.setattr(sources, "CHUNK", 300)
+    table = "session,page\n" + "1,plain\n" * 200 + f"2,{page}"
+    assert paths_in(table.encode(encoding))[1] == [page]
 
 
 def test_text_streams_and_paths_are_read_too(tmp_path):
