@@ -10,7 +10,7 @@ from collections.abc import Callable, Iterable
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextvars import ContextVar
 from dataclasses import dataclass
-from typing import Generic, TypeVar
+from typing import Any, Generic, TypeVar
 
 from seqmine.errors import Cancelled
 
@@ -70,7 +70,7 @@ class Job(Generic[R]):
         return self._outcome.result()
 
 
-_current: ContextVar["Job[object] | None"] = ContextVar("job", default=None)
+_current: ContextVar["Job[Any] | None"] = ContextVar("job", default=None)
 
 
 def checkpoint() -> None:

@@ -133,7 +133,7 @@ class Sequences(Tabular):
         )
 
     @cached_property
-    def _memo(self) -> LRUCache:
+    def _memo(self) -> LRUCache[Hashable, Any]:
         return LRUCache(maxsize=16)
 
     def remember(self, key: Hashable, compute: Callable[[], T]) -> T:

@@ -55,7 +55,8 @@ def compare(sessions: Sequences, group: Array | None = None, other: Array | None
     lengths = views_before(sessions, settings.reached) if settings.reached else sessions.lengths
     notes = []
     if settings.reached:
-        notes.append(f"Sessions are cut before the goal; {np.sum(lengths == 0):,} that start at it are left out.")
+        left_out = f"; {np.sum(lengths == 0):,} that start at it are left out" * (not lengths.all())
+        notes.append(f"Sessions are cut before the goal{left_out}.")
     masks = group & (lengths > 0), other & (lengths > 0)
     if not masks[0].any():
         raise InputError("No session is in the group" + (", or all start at the goal." if settings.reached else "."))

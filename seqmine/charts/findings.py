@@ -102,7 +102,8 @@ def differences(table: pl.DataFrame) -> Figure:
         [*bars, lifts],
         (ROW_HEIGHT + 4) * len(table) + 100,
         xaxis={"domain": [0, 0.55], "tickformat": ".0%", "title": "Share of sessions"},
-        xaxis2={"domain": [0.62, 1], "type": "log", "title": "Lift, with its 95% interval", "anchor": "y"},
+        xaxis2={"domain": [0.62, 1], "type": "log", "title": "Lift, with its 95% interval", "anchor": "y"}
+        | {"minorloglabels": "complete"},
         yaxis=named_axis(names, 64) | {"autorange": "reversed"},
         shapes=[even | {"line": {"color": GREY, "width": 1, "dash": "dot"}}],
     )

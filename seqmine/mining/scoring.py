@@ -152,13 +152,16 @@ class Formula:
     def parts(self, terms: Mapping[str, Any]) -> dict[str, Array]:
         """The value of each thing that the formula adds up."""
         parts: dict[str, Array] = {}
-        remaining: ast.expr | None = self._tree
-        while remaining is not None:
-            match remaining:
-                case ast.BinOp(rest, ast.Add() | ast.Sub() as sign, last):
-                    remaining, part = rest, last if isinstance(sign, ast.Add) else ast.UnaryOp(ast.USub(), last)
-                case _:
-                    remaining, part = None, remaining
+        for part in _summands(self._tree):
             label = re.sub(r"(?<=\d)\.0\b", "", ast.unparse(part))
             parts[label] = parts.get(label, 0) + self._run(part, terms)
-        return dict(reversed(parts.items()))
+        return parts
+
+
+def _summands(node: ast.expr) -> list[ast.expr]:
+    match node:
+        case ast.BinOp(rest, ast.Add(), last):
+            return [*_summands(rest), last]
+        case ast.BinOp(rest, ast.Sub(), last):
+            return [*_summands(rest), ast.UnaryOp(ast.USub(), last)]
+    return [node]

@@ -57,6 +57,11 @@ def browser() -> Browser:
     return known
 
 
+@st.fragment(run_every=24 * 3600)
+def _redraw_on_reconnect() -> None:
+    """A page with a timed fragment reruns when it reconnects. Else a restarted server would miss the next click."""
+
+
 def arrive() -> Browser:
     """Begin a run: find this tab's state, and the work that its address names."""
     first_visit = "browser" not in st.session_state
@@ -64,6 +69,7 @@ def arrive() -> Browser:
         st.session_state["browser"] = Browser()
     here, wanted = browser(), st.query_params.get(ADDRESS)
     _presence(here.tasks)
+    _redraw_on_reconnect()
     try:
         if wanted and (here.work is None or here.work.id != wanted):
             here.upload = None

@@ -75,9 +75,9 @@ def differences(work: Work, found: Comparison, options: Settings) -> None:
         evidence.ask(evidence.Question(sessions, found.table["pattern"][index], max_gap, scope))
 
     styles = link_styles(link) | {"p_value": st.column_config.NumberColumn("Corrected p", format="%.2g")}
-    clickable_table(table, "differences", show, styles=styles, alt="Differences")
+    clickable_table(table, "differences", "Evidence", show, styles=styles, alt="Differences")
     st.caption(
         f"{drawn(len(found), 'patterns')} Lift is how many times as common a path is in the group. The p-value is "
-        f"corrected for all {found.tested:,} patterns tested. Click a row for its evidence."
+        f"corrected for all {found.tested:,} patterns tested."
     )
     takeaway.lines(takeaway.recipe(work, "compare", options))

@@ -111,11 +111,12 @@ def viewer(sessions: Sequences) -> None:
     clickable_table(
         overview.session_table(sessions, found[:MOST_ROWS]),
         "session-list",
+        "Views",
         lambda index: view.update(session=found[index]),
         height=280,
         alt="Sessions",
     )
-    st.caption(f"{drawn(len(found), 'sessions')} Click one to see its views.")
+    st.caption(drawn(len(found), "sessions"))
     chosen = view["session"] if view.get("session", -1) in found else found[0]
     views = sessions.take(np.array([chosen])).to_polars()
     table(views, alt="Views of the chosen session")

@@ -128,11 +128,12 @@ def table(found: Patterns, cluster: int | None = None) -> None:
     clickable_table(
         outline.readable(found, shown).drop("cluster", strict=False),
         "patterns",
+        "Evidence",
         lambda index: _show_evidence(found, int(shown[index]), cluster),
         styles=link_styles(outline.Link.of(found)),
         alt="Patterns",
     )
-    st.caption(f"{drawn(len(rows), 'patterns')} Click a row for its evidence. Downloads hold every result.")
+    st.caption(f"{drawn(len(rows), 'patterns')} Downloads hold every result.")
 
 
 def explore(found: Patterns, cluster: int | None = None) -> None:

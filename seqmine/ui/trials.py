@@ -99,7 +99,7 @@ def what_comes_next(sessions: Sequences) -> None:
         st.session_state["next-page"] = None
 
     with row():
-        pages, hint = page_names(sessions), "Choose a page, or click a suggestion below"
+        pages, hint = page_names(sessions), "Choose a page, or add a suggestion below"
         st.selectbox("Add to the visit", pages, None, placeholder=hint, key="next-page", on_change=add)
         st.button(
             "Back", icon=":material/undo:", disabled=not visit, on_click=lambda: here.view.update(visit=visit[:-1])
@@ -111,6 +111,11 @@ def what_comes_next(sessions: Sequences) -> None:
     likely = recommender.suggest(visit, n=5).select("page", "confidence", "count", out_of="seen", rule="rule")
     wide = {"rule": st.column_config.TextColumn("Rule", width=560)}
     clickable_table(
-        likely, "suggestions", lambda index: visit.append(likely["page"][index]), styles=wide, alt="Suggested pages"
+        likely,
+        "suggestions",
+        "Add",
+        lambda index: visit.append(likely["page"][index]),
+        styles=wide,
+        alt="Suggested pages",
     )
     st.caption("Each page comes with the rule that speaks most for it. Confidence is how often that rule came true.")

@@ -120,15 +120,22 @@ def table(
     return st.dataframe(shown, hide_index=True, column_config=styles, placeholder="", **options)
 
 
-def clickable_table(frame: pl.DataFrame, key: str, on_click: Callable[[int], object], **options: Any) -> None:
-    """A table that reports the number of the row clicked."""
+def clickable_table(
+    frame: pl.DataFrame,
+    key: str,
+    action: str,
+    on_click: Callable[[int], object],
+    styles: Mapping[str, Any] | None = None,
+    **options: Any,
+) -> None:
+    """A table with a button on each row, which reports the row's number."""
 
     def clicked() -> None:
-        for row, _ in st.session_state[key].selection.cells:
-            on_click(row)
-        st.session_state[key] = {"selection": {"cells": []}}  # so that the same cell can be clicked again
+        on_click(st.session_state[f"{key}-click"].row)
 
-    table(frame, key=key, on_select=clicked, selection_mode="single-cell", **options)
+    button = st.column_config.ButtonColumn("", width=90, key=f"{key}-click", on_click=clicked)
+    with st.container(key=key):
+        table(frame.select(pl.lit(action).alias(" "), pl.all()), {**(styles or {}), " ": button}, **options)
 
 
 def drawn(total: int, noun: str) -> str:

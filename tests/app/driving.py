@@ -1,19 +1,21 @@
 """A real server and a real Chromium, and the moves that an analyst makes in it. For tests and benchmarks."""
 
 import os
+import re
 import shutil
 import socket
 import subprocess
 import sys
 import time
 import urllib.request
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any, Self
 from urllib.parse import urlsplit
 
 from playwright.sync_api import Browser, Locator, expect, sync_playwright
+from playwright.sync_api import TimeoutError as Timeout
 
 ROOT = Path(__file__).resolve().parents[2]
 CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser")
@@ -29,6 +31,7 @@ new MutationObserver(changes => {
         if (change.target.dataset.testScriptState === "notRunning") window.runsEnded++;
 }).observe(document, {subtree: true, attributeFilter: ["data-test-script-state"]});
 """
+_ANSWERED = "ended => window.runsEnded > ended || document.querySelector('[data-test-script-state=running]')"
 _SETTLED = """ended => window.runsEnded > ended
     && document.querySelector("[data-test-script-state=notRunning]")
     && !document.querySelector("[data-stale=true], [data-testid=stSkeleton]")
@@ -127,7 +130,8 @@ class Analyst:
 
     def unfold(self, name: str) -> None:
         """Open a popover or an expander."""
-        self.page.locator("[data-testid=stPopoverButton], summary").filter(has_text=name).first.click()
+        folds = self.page.locator("[data-testid=stPopoverButton], summary")
+        folds.filter(has_text=re.compile(name)).first.click()
 
     def tab(self, name: str) -> None:
         with self.redrawing():
@@ -163,7 +167,7 @@ class Analyst:
         with self.redrawing():
             self.keyed(key).get_by_role("slider").press(arrow)
 
-    def cell(self, table: Locator, row: int, x: int = 60) -> tuple[float, float]:
+    def cell(self, table: Locator, row: int, x: int = 45) -> tuple[float, float]:
         """Where a row of a table is on the screen. Tables are painted on a canvas, so they are clicked by position."""
         table.scroll_into_view_if_needed()
         table.locator("canvas").first.wait_for()
@@ -171,9 +175,23 @@ class Analyst:
         assert box
         return box["x"] + x, box["y"] + 33 * (row + 1.5)
 
-    def click_row(self, key: str, row: int = 0) -> None:
+    def insist(self, move: Callable[[], object]) -> None:
+        """A move by position misses while the page still scrolls, so make it until the app answers."""
         with self.redrawing():
-            self.page.mouse.click(*self.cell(self.keyed(key), row), delay=50)
+            ended = self.page.evaluate("window.runsEnded")
+            for _ in range(5):
+                move()
+                with suppress(Timeout):
+                    self.page.wait_for_function(_ANSWERED, arg=ended, timeout=4000)
+                    return
+
+    def click_at(self, x: float, y: float) -> None:
+        self.page.mouse.move(x, y, steps=3)
+        self.page.mouse.click(x, y, delay=60)
+
+    def click_row(self, key: str, row: int = 0) -> None:
+        """Press the button at the start of a row."""
+        self.insist(lambda: self.click_at(*self.cell(self.keyed(key), row)))
 
     def download(self, file_name: str) -> bytes:
         with self.page.expect_download() as download:

@@ -53,11 +53,16 @@ def analyst(browser, server, monkeypatch):
 
 
 def edit_first_value(ann, text):
-    editor = ann.page.get_by_test_id("stDataFrame").first
-    ann.page.mouse.dblclick(*ann.cell(editor, 0, x=275), delay=50)
-    ann.page.locator(".gdg-input").fill(text)
-    with ann.redrawing():
-        ann.page.locator(".gdg-input").press("Enter")
+    editor, box = ann.page.get_by_test_id("stDataFrame").first, ann.page.locator(".gdg-input")
+
+    def edit():
+        ann.page.mouse.dblclick(*ann.cell(editor, 0, x=275), delay=50)
+        box.press_sequentially("0", delay=100)  # the editor misses a change made as it opens
+        box.fill(text)
+        box.press("Enter", delay=100)
+
+    ann.insist(edit)
+    ann.page.wait_for_timeout(2000)  # the editor runs the page once more when it finds its edit in the data
 
 
 def test_the_journey_with_a_reload_and_a_restart(analyst, server, samples):
@@ -164,14 +169,12 @@ def test_evidence_opens_from_the_table_the_tree_and_a_typed_path(analyst, sample
 
     def close():
         drawer.get_by_role("button", name="Close").click()
+        ann.page.wait_for_timeout(700)  # the focus goes back to the table, which must not open it again
         expect(drawer).to_be_hidden()
 
     def click_label(text):
         label = ann.page.locator(".st-key-scroller .textpoint text").filter(has_text=text).first
-        with ann.redrawing():
-            label.hover(force=True)
-            ann.page.locator(".hovertext").wait_for()
-            label.click(force=True, delay=50)
+        ann.insist(lambda: (label.hover(force=True), ann.page.wait_for_timeout(300), label.click(force=True, delay=50)))
 
     for _ in range(2):
         ann.click_row("patterns", 1)
@@ -235,6 +238,9 @@ def test_a_search_can_be_cancelled_and_is_then_partial(analyst, tmp_path):
     ann.click("Cancel")
     ann.sees("(partial)")
     ann.sees("Run again")
+    ann.unfold("More")
+    ann.enter("fwap-max_patterns", 10)
+    ann.page.keyboard.press("Escape")
     assert ann.download("fwap-partial.csv").startswith(b"pattern,")
 
 
