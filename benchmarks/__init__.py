@@ -1,0 +1,1 @@
+"""One command that times every feature through every interface: `python -m benchmarks --help`."""

@@ -1,0 +1,100 @@
+"""Every feature of the library on generated inputs. A case prepares, untimed, and returns the work to time."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import seqmine
+from benchmarks import inputs
+from seqmine import loading, workspace
+from seqmine.analysis import outline, overview, tuning
+from seqmine.charts import trees
+from seqmine.export.recipe import Recipe
+from seqmine.export.report import html_report
+from seqmine.export.spmf import spmf_text
+from seqmine.output import csv_bytes, json_bytes
+from seqmine.patterns import Patterns
+from seqmine.sequences import Sequences
+
+Work = Callable[[], Any]
+Case = Callable[[Path, int], Work]
+
+POPULAR, SECOND = "/page/000000", "/page/000001"
+_CONSTRAINTS = {"max_gap": 2, "contains": POPULAR, "excludes": SECOND, "max_length": 6, "top_k": 1000, "closed": True}
+
+
+def _reading(format: str, folder: Path, size: int) -> Work:
+    return partial(loading.read, inputs.file(folder, format, min(size, 1_000_000) if format == "xlsx" else size))
+
+
+def _on_events(work: Callable[[Any], Any]) -> Case:
+    return lambda folder, size: partial(work, loading.read(inputs.file(folder, "combined", size)))
+
+
+def _on_sessions(work: Callable[[Sequences], Any], shape: str = "typical") -> Case:
+    def prepare(_: Path, size: int) -> Work:
+        sessions = inputs.sessions(shape, size)
+        return lambda: work(replace(sessions))  # a copy, which remembers nothing from the last run
+
+    return prepare
+
+
+def _on_patterns(work: Callable[[Patterns], Any]) -> Case:
+    """The size is the number of patterns here."""
+    sessions = partial(inputs.sessions, "few-pages", 5000)
+    return lambda _, size: partial(work, seqmine.prefixspan(sessions(), top_k=min(size, 1_000_000)))
+
+
+def _reweighting(_: Path, size: int) -> Work:
+    sessions = inputs.sessions("typical", size)
+    seqmine.evaluate(sessions, splits=1), seqmine.wapups(sessions)
+    return lambda: (
+        seqmine.wapups(sessions, weights=(1, 2, 3)),
+        seqmine.evaluate(sessions, weights=(1, 2, 3), splits=1),
+    )
+
+
+def _reopening(folder: Path, size: int) -> Work:
+    workspace.save(id := workspace.new_id(), workspace.Workspace(loading.read(inputs.file(folder, "combined", size))))
+    return partial(workspace.restore, id)
+
+
+def _drill_down(sessions: Sequences) -> Any:
+    found = seqmine.evidence(sessions, [POPULAR, SECOND])
+    return found.funnel, found.before, found.after, found.over_time, found.first_views(50)
+
+
+CASES: dict[str, Case] = {
+    **{f"read {format}": partial(_reading, format) for format in inputs.FORMATS},
+    "sessionize": _on_events(seqmine.sessionize),
+    "save": _on_events(lambda events: workspace.save(workspace.new_id(), workspace.Workspace(events))),
+    "reopen": _reopening,
+    **{
+        f"{miner} starter, {shape}": _on_sessions(getattr(seqmine, miner), shape)
+        for miner in ("huspext", "fwap", "prefixspan", "wapups")
+        for shape in inputs.SHAPES
+        if shape != "baskets" or miner in ("huspext", "prefixspan")
+    },
+    "huspext threshold": _on_sessions(partial(seqmine.huspext, min_utility_ratio=0.001)),
+    "fwap threshold": _on_sessions(partial(seqmine.fwap, min_support=0.0002)),
+    "prefixspan threshold": _on_sessions(partial(seqmine.prefixspan, min_support=0.0005)),
+    **{
+        f"{miner} {name}": _on_sessions(partial(getattr(seqmine, miner), **options))
+        for miner in ("huspext", "fwap", "prefixspan")
+        for name, options in (("top-k", {"top_k": 1000}), ("constrained", _CONSTRAINTS))
+    },
+    "wapups weight change": _reweighting,
+    "evaluate": _on_sessions(seqmine.evaluate),
+    "sweep": _on_sessions(partial(tuning.sweep_weights, splits=1)),
+    "rules": _on_sessions(seqmine.rules),
+    "drill-down": _on_sessions(_drill_down),
+    "compare": _on_sessions(partial(seqmine.compare, reached=SECOND)),
+    "overview": _on_sessions(lambda each: (overview.pages(each), overview.transitions(each), overview.flows(each))),
+    "export spmf": _on_sessions(spmf_text),
+    "draw tree": _on_patterns(lambda found: trees.tree(found, outline.fold(found)).to_json()),
+    "export csv": _on_patterns(lambda found: csv_bytes(found.to_polars())),
+    "export json": _on_patterns(lambda found: json_bytes(found.to_polars(steps=True))),
+    "export report": _on_patterns(lambda found: html_report(found, Recipe(found.miner, ("input",)))),
+}

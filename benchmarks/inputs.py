@@ -1,0 +1,125 @@
+"""Seeded inputs of any size: logs and tables in each format, and sessions of very different shapes."""
+
+from collections.abc import Callable
+from pathlib import Path
+
+import numpy as np
+import polars as pl
+
+from seqmine.sequences import Array, Sequences, offsets_of
+
+_AGENT = "Mozilla/5.0 (X11; Linux x86_64; rv:{}.0) Gecko/20100101 Firefox/{}.0"
+_ROWS_AT_ONCE = 1_000_000
+
+
+def _walks(rng: np.random.Generator, lengths: Array, pages: int) -> Array:
+    """Visits that mostly follow one of a page's few links, and otherwise jump to a popular page."""
+    offsets = offsets_of(lengths)
+    items: Array = (rng.zipf(1.15, offsets[-1]) - 1) % pages
+    links, follows = rng.integers(0, pages, (pages, 4)), rng.random(len(items)) < 0.6
+    for step in range(1, lengths.max()):
+        views = offsets[:-1][lengths > step] + step
+        views = views[follows[views]]
+        items[views] = links[items[views - 1], np.minimum(rng.geometric(0.5, len(views)), 4) - 1]
+    return items.astype(np.int32)
+
+
+def sessions(shape: str, count: int) -> Sequences:
+    """About five views for each of `count`, in sessions of this shape."""
+    rng = np.random.default_rng(count)
+    pages, mean_length = SHAPES[shape]
+    lengths = rng.geometric(1 / mean_length, count * 5 // mean_length)
+    names = tuple(f"/page/{number:06}" for number in range(pages))
+    items = _walks(rng, lengths, pages)
+    made = Sequences(names, offsets_of(lengths), items, seconds=rng.exponential(40, len(items)).round())
+    if shape != "baskets":
+        return made
+    views = pl.DataFrame({"session": made.owners, "step": made.step_numbers // 4, "item": items}).unique().sort("*")
+    offsets = offsets_of(np.bincount(views["session"].to_numpy()))
+    values = rng.integers(1, 5000, len(views)) / 100
+    return Sequences(names, offsets, views["item"].to_numpy(), views["step"].to_numpy(), values=values)
+
+
+# Pages, and views a session.
+SHAPES = {
+    "typical": (2000, 5),
+    "few-pages": (12, 5),
+    "many-pages": (200_000, 5),
+    "long": (2000, 500),
+    "baskets": (3000, 20),
+}
+
+
+def _requests(first: int, count: int) -> pl.DataFrame:
+    """Distinct requests in time order: about half assets, a tenth from robots and a few errors."""
+    rng = np.random.default_rng(first)
+    lengths = rng.geometric(1 / 12, count // 10)
+    visit = np.repeat(np.arange(len(lengths)), lengths)[:count] + first
+    seconds = visit * 0.9 + (np.arange(count) - offsets_of(lengths)[visit - first]) * 21
+    table = pl.DataFrame({"visit": visit, "seconds": seconds, "page": _walks(rng, lengths, 5000)[:count]})
+    table = table.with_columns(luck=rng.random(count), bytes=np.arange(first, first + count)).sort("seconds")
+    visitor, version = pl.col("visit") // 2, pl.col("visit") // 2 % 60 + 80
+    return table.select(
+        "bytes",
+        address=pl.format("2001:db8::{}:{}", visitor // 10_000, visitor % 10_000),
+        ipv4=pl.format("198.{}.{}.{}", 18 + visitor // 65536 % 2, visitor // 256 % 256, visitor % 256),
+        user=pl.format("u{}", visitor),
+        time=pl.from_epoch(pl.col("seconds").cast(pl.Int64) + 1_770_000_000),
+        url=pl.when(pl.col("luck") < 0.45)
+        .then(pl.format("/static/{}.css?v=3", pl.col("page") % 300))
+        .otherwise(pl.format("/section-{}/page-{}", pl.col("page") % 20, "page")),
+        status=pl.when(pl.col("luck") > 0.98).then(404).otherwise(200),
+        agent=pl.when(visitor % 10 == 0).then(pl.lit("Googlebot/2.1")).otherwise(pl.format(_AGENT, version, version)),
+    )
+
+
+def _time(layout: str) -> pl.Expr:
+    return pl.col("time").dt.strftime(layout)
+
+
+_ISO = _time("%Y-%m-%dT%H:%M:%S.000000Z")
+_LINES = {
+    "combined": pl.format(
+        '{} - - [{}] "GET {} HTTP/1.1" {} {} "https://example.com/" "{}"',
+        *("address", _time("%d/%b/%Y:%H:%M:%S +0000"), "url", "status", "bytes", "agent"),
+    ),
+    "w3c": pl.format(
+        "{} {} GET {} {} {}", _time("%F %T"), "address", "url", "status", pl.col("agent").str.replace_all(" ", "+")
+    ),
+    "alb": pl.format(
+        "https {} app/shop/1 {}:2817 192.0.2.1:80 0.001 0.1 0.0 {} 200 225 {} "
+        '"GET https://example.com:443{} HTTP/1.1" "{}" - -',
+        *(_ISO, "ipv4", "status", "bytes", "url", "agent"),
+    ),
+    "jsonl": pl.struct("status", time=_ISO, remote_addr="address", uri="url", user_agent="agent").struct.json_encode(),
+    "csv": pl.format("{},{},{}", "user", _time("%F %T"), "url"),
+}
+_HEADERS = {
+    "w3c": "#Fields: date time c-ip cs-method cs-uri-stem sc-status cs(User-Agent)\n",
+    "csv": "user,time,page\n",
+}
+_BINARY: dict[str, Callable[[pl.DataFrame, Path], object]] = {
+    "parquet": pl.DataFrame.write_parquet,
+    "xlsx": pl.DataFrame.write_excel,
+}
+FORMATS = (*_LINES, *_BINARY, "spmf")
+
+
+def file(folder: Path, format: str, lines: int) -> Path:
+    """A file of this many lines, written on first use."""
+    path = folder / f"{lines}.{format}"
+    if path.exists():
+        return path
+    chunks = (_requests(first, min(_ROWS_AT_ONCE, lines - first)) for first in range(0, lines, _ROWS_AT_ONCE))
+    if format == "spmf":
+        from seqmine.export.spmf import spmf_text
+
+        path.write_text(spmf_text(sessions("typical", lines // 5)))
+    elif format in _BINARY:
+        _BINARY[format](pl.concat(chunk.select("user", "time", page="url") for chunk in chunks), path)
+    else:
+        with path.open("wb") as stream:
+            stream.write(_HEADERS.get(format, "").encode())
+            for chunk in chunks:
+                chunk.select(_LINES[format]).write_csv(stream, include_header=False, quote_style="never")
+    return path
