@@ -70,7 +70,7 @@ class Worker:
             raise MemoryError
         for name, used, more in (
             ("views", node["free_view"], span),
-            ("occurrences", node["free_occurrence"], 2 * span),
+            ("occurrences", node["free_occurrence"], 2 * span + 1),
             ("extensions", 0, 2 * span),
             ("stack", self.state["pending"], children),
             ("rows", self.state["rows"], node["length"] + children + 1),

@@ -1,5 +1,7 @@
 """The passes that score all children of one pattern at once. docs/algorithms.md follows the same order."""
 
+from typing import NamedTuple
+
 import numpy as np
 
 from seqmine.mining.kernels import part
@@ -41,22 +43,19 @@ def survey(
 
 
 @part
-def copy_kept(source: Array, start: int, stop: int, tallies: Array, target: Array, free: int) -> int:
-    """Copy the views of items still tallied. Steps keep their numbers, so gaps stay true."""
-    for at in range(start, stop):
-        kept = tallies[source[np.uint64(at)].item].count != 0
-        target[np.uint64(free)] = source[np.uint64(at)]
-        free += kept
-    return free
+def copy_kept(source: Array, start: int, stop: int, tallies: Array, target: Array, end: int) -> int:
+    """Copy the views of items still tallied to just before `end`, each with the utility that remains after it.
 
-
-@part
-def sum_rest(views: Array, start: int, stop: int) -> None:
+    Returns where the copy starts. Steps keep their numbers, so gaps stay true.
+    """
     rest = 0
     for at in range(stop - 1, start - 1, -1):
-        view = views[np.uint64(at)]
-        view.rest = rest
-        rest += max(view.worth, 0)
+        kept = tallies[source[np.uint64(at)].item].count != 0
+        target[np.uint64(end - 1)] = source[np.uint64(at)]
+        target[np.uint64(end - 1)].rest = rest
+        rest += max(source[np.uint64(at)].worth, 0) * kept
+        end -= kept
+    return end
 
 
 @part
@@ -81,83 +80,79 @@ def sum_largest_rest(views: Array, start: int, stop: int, room: int, distinct: b
             largest[place] = view
 
 
+class Suffix(NamedTuple):
+    """What is left of one sequence after the pattern: `views[start:end]`."""
+
+    start: int
+    end: int
+    copies: int
+    additive: bool
+    keeps_all: bool  # with no gap limit and one item a step, a later match that is no better adds nothing
+
+
 @part
-def extend_as_new_step(
-    views: Array, start: int, stop: int, ends: Array, max_gap: int, window: Array, extensions: Array, size: int
-) -> int:
-    """List each view that can follow one of the pattern's `ends` in this sequence, with the best match before it.
+def score(view: Record, at: int, number: int, before: int, suffix: Suffix, slot: Record, extension: Record) -> bool:
+    """Add one match of a child to its slot: the sequence's best match to the measure, its best reach to the bound.
+
+    Writes it as an extension, and returns whether that is worth keeping.
+    """
+    match, step = before * suffix.additive + view.worth, view.step
+    reach = match + view.rest if at + 1 < suffix.end else LOWEST
+    is_first = slot.seen != suffix.end
+    best, farthest = slot.best * (not is_first), slot.reach * (not is_first)
+    is_better = is_first | (match > best)
+    slot.seen = suffix.end
+    slot.count += suffix.copies * is_first
+    slot.best = match if is_better else best
+    slot.measure += slot.best - best
+    slot.reach = max(reach, farthest)
+    slot.bound += slot.reach - farthest
+    slot.peak = max(slot.peak, reach)
+    slot.size += is_better | suffix.keeps_all
+    extension.at, extension.end, extension.step, extension.slot, extension.match = at, suffix.end, step, number, match
+    return bool(is_better | suffix.keeps_all)
+
+
+@part
+def extend_as_new_step(suffix: Suffix, ends: Array, max_gap: int, space: Space, size: int) -> int:
+    """Score each view that can follow one of the pattern's `ends` in this sequence, after the best match before it.
 
     `window[head:tail]` holds the ends within the gap, their matches decreasing.
     """
+    window = space.window
     head = tail = entered = before = 0
     steady_until = -1
-    for at in range(start, stop):
-        step = views[np.uint64(at)].step
-        if step > steady_until:
-            while entered < len(ends) and ends[entered].step < step:
+    for at in range(suffix.start, suffix.end):
+        view = space.views[np.uint64(at)]
+        if view.step > steady_until:
+            while entered < len(ends) and ends[entered].step < view.step:
                 while head < tail and ends[window[tail - 1]].match <= ends[entered].match:
                     tail -= 1
                 window[tail] = entered
                 tail += 1
                 entered += 1
-            while head < tail and ends[window[head]].step + max_gap < step:
+            while head < tail and ends[window[head]].step + max_gap < view.step:
                 head += 1
             steady_until = ends[entered].step if entered < len(ends) else UNLIMITED
             if head < tail:
                 before = ends[window[head]].match
                 steady_until = min(steady_until, ends[window[head]].step + max_gap)
-        extension = extensions[np.uint64(size)]
-        extension.at, extension.slot, extension.match = at, 2 * views[np.uint64(at)].item, before
-        size += head < tail
+        if head < tail:
+            number = np.uint32(2 * view.item)
+            size += score(view, at, number, before, suffix, space.slots[number], space.extensions[np.uint64(size)])
     return size
 
 
 @part
-def extend_last_step(
-    views: Array, start: int, stop: int, ends: Array, last_item: int, extensions: Array, size: int
-) -> int:
-    """List each view that shares a step with one of the pattern's `ends` and sorts after the pattern's last item."""
-    at = start
+def extend_last_step(suffix: Suffix, ends: Array, last_item: int, space: Space, size: int) -> int:
+    """Score each view that shares a step with one of the pattern's `ends` and sorts after the pattern's last item."""
+    at = suffix.start
     for index in range(len(ends)):
-        while at < stop and views[at].step <= ends[index].step:
-            if views[at].step == ends[index].step and views[at].item > last_item:
-                extension = extensions[size]
-                extension.at, extension.slot, extension.match = at, 2 * views[at].item + 1, ends[index].match
-                size += 1
+        while at < suffix.end and space.views[at].step <= ends[index].step:
+            view, number = space.views[at], np.uint32(2 * space.views[at].item + 1)
+            if view.step == ends[index].step and view.item > last_item:
+                size += score(view, at, number, ends[index].match, suffix, space.slots[number], space.extensions[size])
             at += 1
-    return size
-
-
-@part
-def score(
-    views: Array, end: int, extensions: Array, start: int, stop: int, copies: int, rules: Record, slots: Array
-) -> int:
-    """Add one sequence's extensions to their slots: the best match to the measure, the best reach to the bound.
-
-    With no gap limit and one item a step, a later match that is no better adds nothing, so it is dropped.
-    """
-    additive = rules.additive
-    keeps_all = rules.multi_item or rules.max_gap != UNLIMITED
-    size = start
-    for index in range(start, stop):
-        extension = extensions[np.uint64(index)]
-        at, view, slot = extension.at, views[extension.at], slots[extension.slot]
-        match = extension.match * additive + view.worth
-        reach = match + view.rest if at + 1 < end else LOWEST
-        is_first = slot.seen != end
-        best, farthest = slot.best * (not is_first), slot.reach * (not is_first)
-        is_better = is_first | (match > best)
-        slot.seen = end
-        slot.count += copies * is_first
-        slot.best = match if is_better else best
-        slot.measure += slot.best - best
-        slot.reach = max(reach, farthest)
-        slot.bound += slot.reach - farthest
-        slot.peak = max(slot.peak, reach)
-        slot.size += is_better | keeps_all
-        kept = extensions[np.uint64(size)]
-        kept.at, kept.end, kept.step, kept.slot, kept.match = at, end, view.step, extension.slot, match
-        size += is_better | keeps_all
     return size
 
 
@@ -180,40 +175,36 @@ def score_children(
 ) -> tuple[int, int]:
     """Copy the pattern's suffixes without the dropped items, and score every child. Returns where the copied views
     end and how many extensions there are."""
-    views, extensions = space.views, space.extensions
     room = rules.max_length - node.length - 1
     max_gap = rules.max_gap if node.length else UNLIMITED + 1
-    free, size = node.free_view, 0
+    keeps_all = rules.multi_item or rules.max_gap != UNLIMITED
+    end, size = node.free_view, 0
     index = node.first
     while index < node.stop:
         first, first_index = occurrences[index], index
         while index < node.stop and occurrences[index].end == first.end:
             index += 1
         ends, sequence = occurrences[first_index:index], source[first.at].sequence
-        start, free = free, copy_kept(source, first.at + 1, first.end, space.tallies, views, free)
-        if start == free:
-            continue
-        if rules.additive:
-            if rules.bound != CROM and room < min(free - start, MOST_SUMMED):
-                sum_largest_rest(views, start, free, room, rules.distinct, space.largest)
-            else:
-                sum_rest(views, start, free)
-        listed = size
+        end += np.int64(first.end) - first.at
+        start = copy_kept(source, first.at + 1, first.end, space.tallies, space.views, end)
+        if rules.additive and rules.bound != CROM and room < min(end - start, MOST_SUMMED):
+            sum_largest_rest(space.views, start, end, room, rules.distinct, space.largest)
+        suffix, scored = Suffix(start, end, copies[sequence], rules.additive, keeps_all), size
         if node.opened or node.length == 0:
-            listed = extend_as_new_step(views, start, free, ends, max_gap, space.window, extensions, listed)
+            size = extend_as_new_step(suffix, ends, max_gap, space, size)
         if rules.multi_item:
-            listed = extend_last_step(views, start, free, ends, node.item, extensions, listed)
-        scored, size = size, score(views, free, extensions, size, listed, copies[sequence], rules, space.slots)
+            size = extend_last_step(suffix, ends, node.item, space, size)
         if rules.bound != TIGHT:
-            loosen(views, ends, extensions[scored:size], totals[sequence], rules.bound, space.slots)
-    return free, size
+            loosen(space.views, ends, space.extensions[scored:size], totals[sequence], rules.bound, space.slots)
+    return end, size
 
 
 @part
 def hand_down(extensions: Array, size: int, slots: Array, occurrences: Array) -> None:
     """Give each child that will be grown its occurrences."""
+    nowhere = len(occurrences) - 1  # a spare place for the rest, which is quicker than a branch
     for index in range(size):
-        slot = slots[extensions[index].slot]
-        if slot.cursor >= 0:
-            occurrences[np.uint64(slot.cursor)] = extensions[index]
-            slot.cursor += 1
+        slot = slots[extensions[np.uint64(index)].slot]
+        cursor = slot.cursor
+        occurrences[np.uint64(cursor if cursor >= 0 else nowhere)] = extensions[np.uint64(index)]
+        slot.cursor = cursor + (cursor >= 0)

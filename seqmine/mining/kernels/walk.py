@@ -184,7 +184,7 @@ def has_room(node: Record, span: int, children: int, space: Space) -> bool:
     state = space.state[0]
     return bool(
         node.free_view + span <= len(space.views)
-        and node.free_occurrence + 2 * span <= len(space.occurrences)
+        and node.free_occurrence + 2 * span < len(space.occurrences)
         and 2 * span <= len(space.extensions)
         and state.pending + children < len(space.stack)
         and state.rows + node.length + children < len(space.rows)
