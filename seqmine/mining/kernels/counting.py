@@ -93,7 +93,7 @@ def hand_down_leftmost(
     node: Record, holdings: Array, steps: Array, source: Array, tallies: Array, slots: Array, target: Array
 ) -> None:
     """Give each child that will be grown its leftmost matches, leaving out those that no kept item follows."""
-    stop = node.stop
+    stop, nowhere = node.stop, len(target) - 1
     for index in range(node.first, stop):
         fetch_ahead(holdings, source, index, stop)
         prefetch(steps, holdings[source[np.uint64(min(index + 3, stop - 1))].at].steps)
@@ -105,8 +105,9 @@ def hand_down_leftmost(
             holding = holdings[np.uint64(at)]
             at += 1
             slot = slots[np.uint64(2 * holding.item)]
-            if tallies[holding.item].count and slot.cursor >= 0:
-                leftmost = first_after(step, steps, holding.steps, holdings[np.uint64(at)].steps, holding.last)
-                cursor = slot.cursor
-                target[np.uint64(cursor)].at, target[np.uint64(cursor)].step = first, leftmost
-                slot.cursor = cursor + (leftmost < final_step)
+            cursor = slot.cursor
+            is_grown = (tallies[holding.item].count != 0) & (cursor >= 0)
+            leftmost = first_after(step, steps, holding.steps, holdings[np.uint64(at)].steps, holding.last)
+            occurrence = target[np.uint64(cursor if is_grown else nowhere)]
+            occurrence.at, occurrence.step = first, leftmost
+            slot.cursor = cursor + (is_grown & (leftmost < final_step))
