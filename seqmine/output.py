@@ -23,18 +23,17 @@ FORMULA_START = r"'*[=+\-@\t\r]"
 _TEXT = cs.string(include_categorical=True) | cs.enum()
 
 
-def _defused(text: pl.Expr) -> pl.Expr:
-    return text.cast(pl.String).str.replace(f"^({FORMULA_START})", "'${1}")
+def _defused(texts: pl.Series) -> pl.Series:
+    is_formula = texts.str.contains(f"^{FORMULA_START}")
+    return ("'" + texts).zip_with(is_formula, texts).alias(texts.name) if is_formula.any() else texts
 
 
 def write_csv(table: pl.DataFrame, stream: IO[bytes], *, for_excel: bool = True) -> None:
     """Write CSV in which no cell can become a formula. Excel needs a byte-order mark for anything beyond ASCII."""
     table = table.select(~cs.nested())
-    header = pl.select(_defused(pl.lit(pl.Series(table.columns, dtype=pl.String)))).to_series()
-    beyond_ascii = for_excel and any(
-        texts.cast(pl.String).str.contains(r"[^\x00-\x7f]").any() for texts in (header, *table.select(_TEXT))
-    )
-    table = table.with_columns(_defused(_TEXT)).rename(dict(zip(table.columns, header, strict=True)))
+    header, *texts = map(_defused, (pl.Series(table.columns, dtype=pl.String), *table.select(_TEXT.cast(pl.String))))
+    beyond_ascii = for_excel and any((each.str.len_bytes() != each.str.len_chars()).any() for each in (header, *texts))
+    table = table.with_columns(texts).rename(dict(zip(table.columns, header, strict=True)))
     table.write_csv(stream, include_bom=beyond_ascii, datetime_format="%Y-%m-%dT%H:%M:%S%.fZ", float_scientific=False)
 
 

@@ -1,5 +1,7 @@
 """The commands, and how they end."""
 
+import atexit
+import gc
 import os
 import runpy
 import sys
@@ -82,6 +84,9 @@ def _table_command(name: str, groups: tuple[type[Options], ...]) -> Callable[...
         help="Default: the output's extension, else csv. html is a miner's report; spmf is for sessions.",
     )
     def command(files: tuple[Path, ...], output: Path | None, output_format: str | None, **flags: Any) -> None:
+        # The libraries make many objects and little garbage, so collecting would only slow the start and the exit.
+        gc.set_threshold(500_000)
+        atexit.register(gc.freeze)
         from seqmine.cli.tables import run
 
         run(name, groups[0], list(files), _given(flags), output, output_format)

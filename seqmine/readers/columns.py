@@ -24,7 +24,8 @@ def codes_of(column: pl.Series) -> Array:
 
 
 def _codes(column: pl.Series) -> pl.Series:
-    return (column.to_physical() + 1).fill_null(0)
+    codes = column.to_physical() + 1
+    return codes.fill_null(0) if codes.has_nulls() else codes
 
 
 def each_distinct(column: pl.Series, work: Callable[[pl.Series], pl.Series]) -> pl.Series:
