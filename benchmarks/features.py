@@ -77,7 +77,7 @@ CASES: dict[str, Case] = {
         for shape in inputs.SHAPES
         if shape != "baskets" or miner in ("huspext", "prefixspan")
     },
-    "huspext threshold": _on_sessions(partial(seqmine.huspext, min_utility_ratio=0.001)),
+    "huspext threshold": _on_sessions(partial(seqmine.huspext, min_utility_ratio=0.002, max_length=8)),
     "fwap threshold": _on_sessions(partial(seqmine.fwap, min_support=0.0002)),
     "prefixspan threshold": _on_sessions(partial(seqmine.prefixspan, min_support=0.0005)),
     **{

@@ -18,6 +18,6 @@ class Cancelled(SeqmineError):
 class SearchStopped(SeqmineError):
     """A search hit a limit or was cancelled. `partial` holds the patterns found until then."""
 
-    def __init__(self, message: str, partial: Any) -> None:
+    def __init__(self, message: str, partial: Any = None) -> None:
         super().__init__(message)
         self.partial = partial

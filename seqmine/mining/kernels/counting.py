@@ -8,7 +8,7 @@ of its sequence's holdings.
 import numpy as np
 
 from seqmine.mining.kernels import kernel, part
-from seqmine.mining.kernels.prefetch import prefetch
+from seqmine.mining.kernels.prefetch import fetch_ahead, prefetch
 from seqmine.mining.kernels.records import Record
 from seqmine.sequences import Array
 
@@ -37,14 +37,6 @@ def list_holdings(views: Array, starts: Array, place_of: Array, holdings: Array,
             holding.steps -= 1
             steps[holding.steps] = views[at].step
         start.at = first
-
-
-@part
-def fetch_ahead(holdings: Array, occurrences: Array, index: int, stop: int) -> None:
-    ahead = occurrences[np.uint64(min(index + 8, stop - 1))].at
-    prefetch(holdings, ahead)
-    prefetch(holdings, ahead + 3)
-    prefetch(holdings, ahead + 6)
 
 
 @part

@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from seqmine.mining.kernels import part
+from seqmine.mining.kernels.prefetch import fetch_ahead
 from seqmine.mining.kernels.records import CROM, LOWEST, SWU, TIGHT, UNLIMITED, Record, Space
 from seqmine.sequences import Array
 
@@ -23,6 +24,7 @@ def survey(
     additive = rules.additive
     index = node.first
     while index < node.stop:
+        fetch_ahead(views, occurrences, index, node.stop)
         first = occurrences[index]
         reach = 0  # floored, since a descendant may not occur in this sequence at all
         while index < node.stop and occurrences[index].end == first.end:
@@ -181,6 +183,7 @@ def score_children(
     end, size = node.free_view, 0
     index = node.first
     while index < node.stop:
+        fetch_ahead(source, occurrences, index, node.stop)
         first, first_index = occurrences[index], index
         while index < node.stop and occurrences[index].end == first.end:
             index += 1

@@ -2,10 +2,14 @@
 
 from typing import Any
 
+import numpy as np
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic
+
+from seqmine.mining.kernels import part
+from seqmine.sequences import Array
 
 
 def _prefetch(_typing: Any, array: Any, index: Any) -> Any:
@@ -21,3 +25,13 @@ def _prefetch(_typing: Any, array: Any, index: Any) -> Any:
 
 
 prefetch = intrinsic(_prefetch)
+
+
+@part
+def fetch_ahead(records: Array, occurrences: Array, index: int, stop: int) -> None:
+    """Ask for the first few records after an occurrence that will soon be reached."""
+    ahead = occurrences[np.uint64(min(index + 8, stop - 1))].at
+    prefetch(records, ahead)
+    prefetch(records, ahead + 2)
+    prefetch(records, ahead + 4)
+    prefetch(records, ahead + 6)
