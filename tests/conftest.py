@@ -13,14 +13,15 @@ settings.register_profile("long", settings.get_profile("quick"), derandomize=Fal
 settings.load_profile(os.environ.get("HYPOTHESIS_PROFILE", "quick"))
 
 
-def require(present, reason):
+@pytest.fixture(scope="session")
+def require():
     """Skip on a user's machine; in CI nothing may be skipped."""
-    if not present:
-        (pytest.fail if os.environ.get("CI") else pytest.skip)(reason)
+    stop = pytest.fail if os.environ.get("CI") else pytest.skip
+    return lambda present, reason: present or stop(reason)
 
 
 @pytest.fixture(scope="session")
-def shared():
+def shared(require):
     folder = ROOT.parent / "shared"
     require(folder.is_dir(), "needs the public data sets in ../shared")
     return folder

@@ -77,7 +77,7 @@ def compare(sessions: Sequences, group: Array | None = None, other: Array | None
         how="horizontal",
     ).with_columns(significant=pl.col("p_value") <= settings.alpha)
     significant = int(table["significant"].sum())
-    table = table.sort("significant", "strength", descending=True, maintain_order=True).drop("strength")
+    table = table.sort("tail", "strength", descending=[False, True], maintain_order=True).drop("tail", "strength")
     notes.append(f"{len(first):,} sessions against {len(second):,}: {significant:,} of {len(table):,} patterns differ.")
     return Comparison(first, second, table.head(settings.top_k), len(table), significant, tuple(notes))
 
@@ -99,7 +99,11 @@ def _differences(count: Array, other_count: Array, size: int, other_size: int) -
     from scipy.stats import hypergeom, norm
 
     total, sessions = count + other_count, size + other_size
-    tail = np.minimum(hypergeom.cdf(count, sessions, total, size), hypergeom.sf(count - 1, sessions, total, size))
+    # The smaller tail is the lower one of whichever group has less than its share. Each is found only once.
+    is_short = count * sessions < total * size
+    cases = np.column_stack([np.where(is_short, count, other_count), total, np.where(is_short, size, other_size)])
+    cases, places = np.unique(cases, axis=0, return_inverse=True)
+    tail = hypergeom.cdf(cases[:, 0], sessions, cases[:, 1], cases[:, 2])[places]
     order = np.argsort(tail)
     corrected = np.empty(len(tail))
     corrected[order] = np.maximum.accumulate(2 * tail[order] * np.arange(len(tail), 0, -1)).clip(max=1)
@@ -120,6 +124,8 @@ def _differences(count: Array, other_count: Array, size: int, other_size: int) -
             "lift_low": lift / margin,
             "lift_high": lift * margin,
             "p_value": corrected,
-            "strength": (gap**2 / np.maximum(total * (sessions - total), 1) * sessions**2).round(12),  # ∝ chi-squared
+            "tail": pl.Series(tail).round_sig_figs(9),
+            # Chi-squared, but for a factor. It ranks the tails that are too small for a float.
+            "strength": (gap**2 / np.maximum(total * (sessions - total), 1) * sessions**2).round(12),
         }
     )

@@ -62,7 +62,7 @@ def pages(sessions: Sequences) -> pl.DataFrame:
     )
 
 
-def lengths(sessions: Sequences, longest: int = 30) -> pl.DataFrame:
+def lengths(sessions: Sequences, longest: int = 15) -> pl.DataFrame:
     """How many sessions have each number of views. The row of `longest` takes in all longer ones."""
     counts = np.bincount(np.minimum(sessions.lengths, longest))[1:]
     labels = [f"{views}+" if views == longest else str(views) for views in range(1, len(counts) + 1)]

@@ -89,7 +89,7 @@ def columns(table: pl.DataFrame, x: str, y: str, by: str | None = None, style: s
         }
         for name, part in _series(table, by)
     ]
-    xaxis = {"type": "category", "title": None if by else title_of(x)}
+    xaxis = {"type": "category", "tickangle": 0, "title": None if by else title_of(x)}
     yaxis = {"tickformat": style, "title": title_of(y)}
     return figure(bars, height, xaxis=xaxis, yaxis=yaxis, margin={"l": 8, "r": 8, "t": 20, "b": 8})
 

@@ -127,6 +127,7 @@ def _markers(found: Patterns, outline: nx.DiGraph) -> list[tuple[str, list[Node]
         "color": measures.tolist(),
         "colorscale": LOW_TO_HIGH,
         "colorbar": {"title": {"text": title_of(found.measure), "side": "right"}, "thickness": 8, "outlinewidth": 0}
+        | {"tickformat": "~r" if measures.max(initial=0) < 1 else "~s"}
         | {"lenmode": "pixels", "len": 150, "y": 1, "yanchor": "top"},
         "opacity": 1,
         "line": {"width": 0},

@@ -63,7 +63,13 @@ def _given(flags: dict[str, Any]) -> dict[str, Any]:
 @main.command(params=[*flags_for(ReadOptions, SessionOptions)])
 @click.argument("files", nargs=-1, type=Path)
 @click.option("--port", type=click.IntRange(1, 65535), help="The port to listen on. Default: the first free from 8501.")
-def app(files: tuple[Path, ...], port: int | None, **flags: Any) -> None:
+@click.option(
+    "--team-host",
+    metavar="NAME",
+    help="Serve a team at this host name, through a proxy on this machine. The app has no login of its own, so the "
+    "proxy must authenticate.",
+)
+def app(files: tuple[Path, ...], port: int | None, team_host: str | None, **flags: Any) -> None:
     """Start the app, with these files open."""
     if files:
         from seqmine.cli.tables import as_new_workspace
@@ -72,6 +78,9 @@ def app(files: tuple[Path, ...], port: int | None, **flags: Any) -> None:
     package = Path(__file__).resolve().parent.parent
     script = next(path for path in (package / "site" / "app.py", package.parent / "app.py") if path.exists())
     sys.argv = ["streamlit", "run", str(script), *([f"--server.port={port}"] if port else [])]
+    if team_host:
+        say("seqmine has no login of its own. Let only a proxy that authenticates reach it.")
+        sys.argv += ["--server.headless=true", *(f"--server.allowedHosts={name}" for name in (team_host, "localhost"))]
     runpy.run_module("streamlit", run_name="__main__")
 
 

@@ -8,7 +8,6 @@ from seqmine.events import Events
 from seqmine.options.sessions import SessionOptions
 from seqmine.prepare.cleaning import clean
 from seqmine.prepare.names import grouped, ungrouped_names
-from seqmine.prepare.rules import matching as matching
 from seqmine.sequences import Sequences
 
 _FEWEST_PAGES, _MOST_SUGGESTIONS = 5, 10

@@ -6,7 +6,8 @@ import streamlit as st
 
 import seqmine
 from seqmine.analysis import choices
-from seqmine.mining.clustering import cluster
+from seqmine.charts.style import shorten
+from seqmine.mining.clustering import Clustering, cluster
 from seqmine.options.groups import CompareOptions, GroupOptions
 from seqmine.options.mining import ClusterOptions
 from seqmine.sequences import Sequences
@@ -29,10 +30,14 @@ def starting_points(work: Work, sessions: Sequences) -> dict[str, Callable[[], S
     }
 
 
+def cluster_titles(clustering: Clustering) -> list[str]:
+    return [f"{number}. {shorten(name, 44)}" for number, name in enumerate(clustering.names, start=1)]
+
+
 def _cluster_names(sessions: Sequences, form: Form) -> dict[int, str]:
     options = ClusterOptions(**ClusterOptions.among(form.values))
-    names = browser().tasks.run("cluster names", (sessions, options), lambda: cluster(sessions, options).names)
-    return {number: f"{number}. {name}" for number, name in enumerate(names, start=1)}
+    clustering = browser().tasks.run("clusters", (sessions, options), lambda: cluster(sessions, options))
+    return dict(enumerate(cluster_titles(clustering), start=1))
 
 
 def _conditions(form: Form, kind: str, sessions: Sequences, put: Callable[[Settings], object]) -> None:

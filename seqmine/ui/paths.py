@@ -11,7 +11,7 @@ from seqmine.charts import basic, findings
 from seqmine.charts.style import Figure, title_of
 from seqmine.errors import InputError
 from seqmine.mining.wapups import Paths
-from seqmine.ui import results, takeaway
+from seqmine.ui import groups, results, takeaway
 from seqmine.ui.tuning import Setting
 from seqmine.ui.widgets import MOST_ROWS, chart, download_csv, drawn, explained, link_styles, memo, row, table
 from seqmine.ui.work import Work
@@ -23,17 +23,12 @@ _ABOUT = {
 }
 
 
-def _cluster_names(found: Paths) -> list[str]:
-    clustering = found.clustering
-    return [f"{number}. {name}" for number, name in enumerate(clustering.names, start=1)]
-
-
 def _pick_cluster(found: Paths) -> int:
-    names, sizes = _cluster_names(found), found.clustering.sizes
+    names, sizes = groups.cluster_titles(found.clustering), found.clustering.sizes
     return st.selectbox(
-        "Cluster",
+        "Cluster (and its sessions)",
         range(1, len(names) + 1),
-        format_func=lambda number: f"{names[number - 1]} ({sizes[number - 1]:,} of {sizes.sum():,} sessions)",
+        format_func=lambda number: f"{names[number - 1]} ({sizes[number - 1]:,} of {sizes.sum():,})",
         key="cluster",
         persist_state="session",
         help="Sessions that view similar pages, named after the pages that set them apart.",
@@ -51,7 +46,7 @@ def _headline(current: Setting, pinned: Setting | None) -> None:
         rivals = "  \n".join(
             f"{findings.METHODS[name]}: {scores[name]['hit_at_3']:.1%}" for name in ("markov", "popular")
         )
-        st.caption(f"Baselines' hit@3, same split  \n{rivals}", width=180)
+        st.caption(f"One split. Baselines' hit@3:  \n{rivals}", width=180)
 
 
 def overview(current: Setting, pinned: Setting | None) -> None:
@@ -84,7 +79,7 @@ def terms(found: Paths) -> None:
 
 
 def cluster_map(found: Paths) -> Figure:
-    profile, names = found.clustering.profile(), _cluster_names(found)
+    profile, names = found.clustering.profile(), groups.cluster_titles(found.clustering)
     shares = profile["share"].to_numpy().reshape(len(names), -1)
     return basic.heat_map(names, profile.filter(cluster=1)["page"].to_list(), shares)
 
@@ -95,7 +90,7 @@ def clusters(found: Paths) -> None:
     st.caption("The share of each cluster's sessions that view a page, for the pages that set clusters apart.")
     chart(memo(cluster_map, found), "Clusters by page")
     st.subheader("Sizes", anchor=False)
-    chart(basic.shares(_cluster_names(found), sizes.tolist(), int(sizes.sum()), 60), "Cluster sizes")
+    chart(basic.shares(groups.cluster_titles(found.clustering), sizes.tolist(), int(sizes.sum()), 60), "Cluster sizes")
 
 
 def against_pinned(current: Setting, pinned: Setting | None) -> None:

@@ -7,6 +7,7 @@ import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cache
+from importlib import import_module
 from pathlib import Path
 
 import streamlit as st
@@ -27,9 +28,17 @@ from seqmine.ui.work import Work, fingerprint
 _STYLE = Path(__file__).with_name("style.css")
 
 
+def _get_ready() -> None:
+    warmup.compile_kernels()
+    for library in ("scipy.stats", "sklearn.cluster"):
+        import_module(library)
+
+
 @cache
 def _warm_up() -> None:
-    threading.Thread(target=warmup.compile_kernels, name="seqmine-warm-up", daemon=True).start()
+    """Load what the pages will need while the analyst picks a file."""
+    import_module("pandas")  # on this thread, since Plotly would use it half loaded
+    threading.Thread(target=_get_ready, name="seqmine-warm-up", daemon=True).start()
 
 
 def _delete(work: Work) -> None:

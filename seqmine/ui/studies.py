@@ -61,7 +61,7 @@ def bounds(sessions: Sequences, options: Settings) -> None:
         return
     for column, figure in zip(st.columns(3), ("built", "pruned", "seconds"), strict=True):
         with column:
-            chart(basic.columns(efforts, "bound", figure, style=".2f" if figure == "seconds" else ","), figure)
+            chart(basic.columns(efforts, "bound", figure, style=".3~r" if figure == "seconds" else ","), figure)
     st.caption("Built and pruned count candidate patterns. A bound that is not complete was stopped after ten seconds.")
     figures("bounds", efforts)
 

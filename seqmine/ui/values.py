@@ -12,7 +12,7 @@ from seqmine.charts.style import number, title_of
 from seqmine.errors import InputError
 from seqmine.export.recipe import VALUES_FILE
 from seqmine.options.mining import UtilityOptions
-from seqmine.prepare.grouping import matching
+from seqmine.prepare.rules import matching
 from seqmine.prepare.utilities import default_quantity, view_utilities
 from seqmine.readers.utilities import read_utilities
 from seqmine.sequences import Sequences
@@ -119,7 +119,7 @@ def editor(work: Work, values: pl.DataFrame, unmatched: pl.DataFrame) -> None:
         disabled=["_index", "views", "mean_seconds", "utility"],
         column_config=column_styles(shown.drop("page"))
         | {
-            "_index": st.column_config.TextColumn("Page", width=230),
+            "_index": st.column_config.TextColumn("Page", width=230, pinned=False),
             "value": st.column_config.NumberColumn("Value", width=90),
         },
         placeholder="",

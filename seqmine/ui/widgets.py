@@ -22,17 +22,7 @@ T = TypeVar("T")
 
 MOST_ROWS = 1000  # drawn in a table; downloads hold them all
 
-_SHARES = {
-    "support",
-    "other_support",
-    "weighted_support",
-    "drop_off",
-    "share",
-    "coverage",
-    "accuracy",
-    "hit_at_3",
-    "confidence",
-}
+_SHARES = {"support", "other_support", "drop_off", "share", "coverage", "accuracy", "hit_at_3", "confidence"}
 _NAMES = {"session", "user"}
 
 _memos: WeakKeyDictionary[object, LRUCache[Hashable, Any]] = WeakKeyDictionary()
@@ -85,7 +75,7 @@ def _number_format(column: pl.Series) -> str:
         return "percent"
     if column.dtype.is_integer() or (column == column.round()).all():
         return "localized"
-    return "%,.1f" if column.name.endswith("seconds") else "%,.2f" if (column.abs() >= 10).any() else "%.4g"
+    return "%,.2f" if (column.abs() >= 10).any() else "%.4g"
 
 
 def _column(column: pl.Series) -> Any:
@@ -133,7 +123,7 @@ def clickable_table(
     def clicked() -> None:
         on_click(st.session_state[f"{key}-click"].row)
 
-    button = st.column_config.ButtonColumn("", width=90, key=f"{key}-click", on_click=clicked)
+    button = st.column_config.ButtonColumn("", width=90, pinned=True, key=f"{key}-click", on_click=clicked)
     with st.container(key=key):
         table(frame.select(pl.lit(action).alias(" "), pl.all()), {**(styles or {}), " ": button}, **options)
 

@@ -8,7 +8,7 @@ import subprocess
 import sys
 import time
 import urllib.request
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any, Self
@@ -19,6 +19,7 @@ from playwright.sync_api import TimeoutError as Timeout
 
 ROOT = Path(__file__).resolve().parents[2]
 CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser")
+FROM_CHECKOUT = (sys.executable, "-m", "streamlit", "run", "app.py", "--server.port")
 PATIENCE = 40  # seconds; enough for a slow machine to compile the miners
 
 expect.set_options(timeout=PATIENCE * 1000)
@@ -39,21 +40,19 @@ _SETTLED = """ended => window.runsEnded > ended
 
 
 class Server:
-    """`streamlit run app.py` on a free loopback port, keeping its saved work in `home`."""
+    """The app on a free loopback port, keeping its saved work in `home`."""
 
-    def __init__(self, home: Path, environment: Mapping[str, str] | None = None) -> None:
+    def __init__(self, home: Path, command: Sequence[str] = FROM_CHECKOUT, folder: Path = ROOT) -> None:
         with socket.create_server(("127.0.0.1", 0)) as probe:
             self.port = probe.getsockname()[1]
         self.url = f"http://127.0.0.1:{self.port}"
         self.home, self.log = home, home.with_name(f"{home.name}-{self.port}.log")
-        self._environment = {**os.environ, "SEQMINE_HOME": str(home), **(environment or {})}
+        self._command, self._folder = [*command, str(self.port)], folder
 
     def start(self) -> Self:
-        command = [sys.executable, "-m", "streamlit", "run", "app.py", "--server.headless=true"]
+        environment = os.environ | {"SEQMINE_HOME": str(self.home), "STREAMLIT_SERVER_HEADLESS": "true"}
         with self.log.open("ab") as log:
-            self.process = subprocess.Popen(
-                [*command, f"--server.port={self.port}"], cwd=ROOT, env=self._environment, stdout=log, stderr=log
-            )
+            self.process = subprocess.Popen(self._command, cwd=self._folder, env=environment, stdout=log, stderr=log)
         direct = urllib.request.build_opener(urllib.request.ProxyHandler({}))
         deadline = time.monotonic() + PATIENCE
         while self.process.poll() is None and time.monotonic() < deadline:

@@ -3,15 +3,11 @@
 import io
 import json
 import re
-import socket
-from urllib.parse import urlsplit
 
 import polars as pl
-import psutil
 import pytest
 from apptesting import saved
-from conftest import require
-from driving import CHROMIUM, Analyst, Server, chromium
+from driving import Server
 from playwright.sync_api import expect
 
 import seqmine
@@ -20,36 +16,6 @@ from seqmine.output import csv_bytes, json_bytes
 from seqmine.readers.utilities import read_utilities
 
 CLOSED = {"closed": True}
-
-
-@pytest.fixture(scope="module")
-def browser():
-    require(CHROMIUM, "needs Chromium on the PATH")
-    with chromium() as launched:
-        yield launched
-
-
-@pytest.fixture(scope="module")
-def server(browser, tmp_path_factory):
-    with Server(tmp_path_factory.mktemp("server") / "home") as running:
-        yield running
-
-
-@pytest.fixture
-def analyst(browser, server, monkeypatch):
-    """Makes analysts. None of their pages may have failed, or asked any other host for anything."""
-    monkeypatch.setenv("SEQMINE_HOME", str(server.home))
-    made = []
-
-    def make(at=server):
-        made.append(Analyst(browser, at))
-        return made[-1]
-
-    yield make
-    for each in made:
-        each.context.close()
-        assert {urlsplit(url).hostname for url in each.requests if url.startswith("http")} <= {"127.0.0.1"}
-        assert "A page failed" not in each.server.log.read_text()
 
 
 def edit_first_value(ann, text):
@@ -132,20 +98,6 @@ def test_each_page_as_a_cold_servers_first_request(analyst, server, samples, pat
         ann = analyst(cold)
         ann.visit(f"{path}?w={id}")
         assert shows in ann.text and "2,800 sessions" in ann.text
-
-
-def test_the_server_listens_on_loopback_and_for_its_own_names_only(server):
-    listening = [each for each in psutil.Process(server.process.pid).net_connections() if each.status == "LISTEN"]
-    assert [each.laddr.ip for each in listening] == ["127.0.0.1"]
-
-    def handshake(host):
-        with socket.create_connection(("127.0.0.1", server.port)) as line:
-            headers = f"Host: {host}\r\nOrigin: http://{host}\r\nConnection: Upgrade\r\nUpgrade: websocket\r\n"
-            key = f"Sec-WebSocket-Version: 13\r\nSec-WebSocket-Key: {'A' * 22}==\r\n"
-            line.sendall(f"GET /_stcore/stream HTTP/1.1\r\n{headers}{key}\r\n".encode())
-            return line.recv(12)[-3:]
-
-    assert (handshake("localhost"), handshake("other.example")) == (b"101", b"403")
 
 
 def test_two_browsers_are_kept_apart(analyst):

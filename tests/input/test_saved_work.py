@@ -1,6 +1,8 @@
 import io
 import json
 import os
+import subprocess
+import sys
 import zipfile
 from dataclasses import replace
 
@@ -126,6 +128,22 @@ def test_a_failed_save_is_reported_and_leaves_the_earlier_work(work, monkeypatch
     with pytest.raises(InputError, match="No space left"):
         workspace.save(id, Workspace(loading.read(file("1 2\n"))))
     assert workspace.restore(id).data.to_polars().equals(work.data.to_polars())
+
+
+@pytest.mark.parametrize("writes_that_succeed", [0, 1])
+def test_a_process_that_dies_during_a_save_leaves_the_earlier_work(work, samples, writes_that_succeed):
+    workspace.save(id := workspace.new_id(), work)
+    script = f"""
+import os
+from seqmine import loading, workspace
+room = iter(range(1, {writes_that_succeed} + 1))
+os.fsync = lambda _: next(room, None) or os._exit(9)
+workspace.save({id!r}, workspace.Workspace(loading.read({str(samples / "orders.csv")!r})))"""
+    assert subprocess.run([sys.executable, "-c", script]).returncode == 9
+    back = workspace.restore(id)
+    assert back.data.to_polars().equals(work.data.to_polars()) and back.utilities == work.utilities
+    workspace.save(id, back)
+    assert len(list((workspace.home() / "workspaces" / id).iterdir())) == 2
 
 
 @pytest.mark.parametrize("id", ["", "..", "../" + "a" * 29, "A" * 32, "a" * 32 + "\n", None])

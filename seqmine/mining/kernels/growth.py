@@ -1,6 +1,6 @@
 """The passes that score all children of one pattern at once. docs/algorithms.md follows the same order."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -93,7 +93,7 @@ class Suffix(NamedTuple):
 
 
 @part
-def score(view: Record, at: int, number: int, before: int, suffix: Suffix, slot: Record, extension: Record) -> bool:
+def score(view: Record, at: int, number: Any, before: int, suffix: Suffix, slot: Record, extension: Record) -> bool:
     """Add one match of a child to its slot: the sequence's best match to the measure, its best reach to the bound.
 
     Writes it as an extension, and returns whether that is worth keeping.

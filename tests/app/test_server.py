@@ -1,0 +1,72 @@
+"""Who can reach the server, and how it holds up under strain."""
+
+import socket
+import sys
+import threading
+
+import psutil
+import pytest
+from apptesting import saved
+from driving import FROM_CHECKOUT, Server
+
+import seqmine
+from seqmine import jobs
+from seqmine.output import csv_bytes
+
+COMMAND = (sys.executable, "-m", "seqmine", "app")
+
+
+def accepts(server, host):
+    with socket.create_connection(("127.0.0.1", server.port)) as line:
+        headers = f"Host: {host}\r\nOrigin: http://{host}\r\nConnection: Upgrade\r\nUpgrade: websocket\r\n"
+        key = f"Sec-WebSocket-Version: 13\r\nSec-WebSocket-Key: {'A' * 22}==\r\n"
+        line.sendall(f"GET /_stcore/stream HTTP/1.1\r\n{headers}{key}\r\n".encode())
+        return line.recv(12).endswith(b"101")
+
+
+@pytest.mark.parametrize(
+    ("command", "hosts"),
+    [
+        (FROM_CHECKOUT, ["localhost"]),
+        ((*COMMAND, "--port"), ["localhost"]),
+        ((*COMMAND, "--team-host", "paths.example", "--port"), ["localhost", "paths.example"]),
+    ],
+)
+def test_it_listens_on_loopback_and_for_its_own_names_only(tmp_path, command, hosts):
+    with Server(tmp_path / "home", command) as server:
+        sockets = psutil.Process(server.process.pid).net_connections()
+        assert [each.laddr.ip for each in sockets if each.status == "LISTEN"] == ["127.0.0.1"]
+        assert [host for host in ("localhost", "paths.example", "other.example") if accepts(server, host)] == hosts
+
+
+def test_eight_browsers_mine_at_once(analyst, server, samples):
+    log, everyone = samples / "shop.log.gz", [analyst() for _ in range(8)]
+    settings = [{"top_k": 1000 + 100 * place} for place in range(8)]
+    addresses = [f"{server.url}/HuspExt?w={saved(log, {'huspext': each})}" for each in settings]
+    for ann, address in zip(everyone, addresses, strict=True):
+        ann.page.goto(address, wait_until="commit")
+    for ann, each in zip(everyone, settings, strict=True):
+        ann.sees("patterns drawn")
+        assert ann.download("huspext.csv") == csv_bytes(seqmine.huspext(seqmine.load(log), **each).to_polars())
+
+
+def test_any_number_of_searches_share_one_thread_a_core(samples):
+    sessions = seqmine.load(samples / "shop.log.gz")
+    searches = [jobs.Job(lambda k=k: seqmine.huspext(sessions, top_k=k)) for k in range(1000, 1016)]
+    assert [len(search.result()) for search in searches] == list(range(1000, 1016))
+    assert 1 <= sum(thread.name.startswith("seqmine-kernel") for thread in threading.enumerate()) <= jobs.CORES
+
+
+def test_work_outlives_a_server_killed_during_a_search(analyst, server, tmp_path):
+    (tmp_path / "endless.txt").write_text((" ".join(map(str, range(60))) + "\n") * 2000)
+    settings = {"fwap": {"min_support": 0.001, "time_limit": 600, "max_patterns": 10**9}}
+    id = saved(tmp_path / "endless.txt", settings, {"7": 2.5})
+    with Server(server.home) as own:
+        ann = analyst(own)
+        ann.page.goto(f"{own.url}/FWAP?w={id}")
+        ann.sees("patterns so far")
+        own.kill()
+        ann.page.goto("about:blank")
+        own.start()
+        ann.visit(f"Utilities?w={id}")
+        assert b"\n7,2.5\n" in ann.download("page-values.csv")
