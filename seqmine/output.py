@@ -33,7 +33,11 @@ def write_csv(table: pl.DataFrame, stream: IO[bytes], *, for_excel: bool = True)
     table = table.select(~cs.nested())
     header, *texts = map(_defused, (pl.Series(table.columns, dtype=pl.String), *table.select(_TEXT.cast(pl.String))))
     beyond_ascii = for_excel and any((each.str.len_bytes() != each.str.len_chars()).any() for each in (header, *texts))
-    table = table.with_columns(texts).rename(dict(zip(table.columns, header, strict=True)))
+    # Numbers are written out in full, but for those that would be mostly zeros, such as p-values.
+    tiny = [each for each in table.select(cs.float()) if each.abs().is_between(0, 1e-12, closed="none").any()]
+    table = table.with_columns(*texts, *(each.cast(pl.String) for each in tiny)).rename(
+        dict(zip(table.columns, header, strict=True))
+    )
     table.write_csv(stream, include_bom=beyond_ascii, datetime_format="%Y-%m-%dT%H:%M:%S%.fZ", float_scientific=False)
 
 

@@ -6,6 +6,7 @@ import signal
 import subprocess
 import sys
 
+import polars as pl
 import pytest
 from click.testing import CliRunner
 
@@ -13,6 +14,7 @@ import seqmine
 from seqmine import loading, workspace
 from seqmine.cli import main
 from seqmine.cli.tables import as_new_workspace
+from seqmine.output import csv_bytes
 
 ENDLESS = " ".join(f"p{number}" for number in range(60)) + "\n"
 
@@ -71,6 +73,11 @@ def test_flags_are_the_librarys_keywords(shop, samples, tmp_path):
     )
     found.to_csv(tmp_path / "library.csv")
     assert len(found) == 9 and (tmp_path / "command.csv").read_bytes() == (tmp_path / "library.csv").read_bytes()
+
+
+def test_tiny_numbers_stay_short_in_csv():
+    table = pl.DataFrame({"p": [5e-276, -0.5], "support": [0.000001, 1.0]})
+    assert csv_bytes(table) == b"p,support\n5e-276,0.000001\n-0.5,1\n"
 
 
 def test_zero_is_a_value_not_an_absent_flag(shop):
