@@ -33,6 +33,11 @@ def spans(starts: Array, lengths: Array) -> Array:
     return indexes
 
 
+def require_sequences(given: object) -> None:
+    if not isinstance(given, Sequences):
+        raise InputError(f"Give the sessions that seqmine.load or sessionize returns, not {type(given).__name__}.")
+
+
 @dataclass(frozen=True, eq=False, repr=False)
 class Sequences(Tabular):
     """Sequence `s` is the views `offsets[s]` up to `offsets[s + 1]`. One user's sessions are in time order."""
@@ -115,6 +120,7 @@ class Sequences(Tabular):
 
             near = get_close_matches(error.args[0], self.names, n=3)
             hint = f" Did you mean {' or '.join(map(repr, near))}?" if near else ""
+            hint += " Between pages, > needs a space on each side." * (">" in error.args[0])
             raise InputError(f"There is no page {error.args[0]!r} in the data.{hint}") from None
 
     def take(self, chosen: Array, lengths: Array | None = None) -> Self:

@@ -12,7 +12,7 @@ from seqmine.mining.frequency import prefixspan
 from seqmine.mining.holding import count_in
 from seqmine.options.groups import CompareOptions, GroupOptions
 from seqmine.output import Tabular
-from seqmine.sequences import Array, Sequences
+from seqmine.sequences import Array, Sequences, require_sequences
 
 _MOST_TESTED = 5000
 
@@ -45,6 +45,7 @@ def compare(sessions: Sequences, group: Array | None = None, other: Array | None
     >>> seqmine.compare(sessions, reached="buy").to_polars()["pattern", "support", "other_support"].rows()
     [('help', 0.0, 1.0), ('reviews', 1.0, 0.0)]
     """
+    require_sequences(sessions)
     settings = CompareOptions(**options)
     group = select(sessions, settings) if group is None else np.asarray(group, dtype=bool)
     if group.shape != (len(sessions),) or (other is not None and np.shape(other) != group.shape):

@@ -10,7 +10,7 @@ import polars as pl
 from seqmine.errors import InputError
 from seqmine.options.mining import MOST, SearchOptions
 from seqmine.patterns import Steps, parse_pattern
-from seqmine.sequences import Array, Sequences, spans
+from seqmine.sequences import Array, Sequences, require_sequences, spans
 
 _HOUR = 3_600_000_000
 _PERIODS = (("1h", 72 * _HOUR), ("1d", 120 * 24 * _HOUR), ("1w", 730 * 24 * _HOUR))
@@ -138,6 +138,7 @@ def evidence(sessions: Sequences, pattern: str | Iterable[str | Iterable[str]], 
     >>> seqmine.evidence(sessions, "a > b", max_gap=1).sentence
     '1 of 4 sessions (25.0%) include a, directly followed by b.'
     """
+    require_sequences(sessions)
     max_gap = SearchOptions(max_gap=max_gap).max_gap
     given = parse_pattern(pattern) if isinstance(pattern, str) else pattern
     steps = tuple((step,) if isinstance(step, str) else tuple(sorted(set(step))) for step in given)

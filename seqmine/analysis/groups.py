@@ -8,7 +8,7 @@ import polars as pl
 from seqmine.errors import InputError
 from seqmine.mining.clustering import cluster
 from seqmine.options.groups import GroupOptions
-from seqmine.sequences import Array, Sequences
+from seqmine.sequences import Array, Sequences, require_sequences
 
 
 def select(sessions: Sequences, options: GroupOptions) -> Array:
@@ -41,6 +41,7 @@ def restrict(sessions: Sequences, **options: Any) -> Sequences:
     >>> len(seqmine.restrict(seqmine.read_sequences([["a", "b"], ["a"]]), reached="b"))
     1
     """
+    require_sequences(sessions)
     group = GroupOptions(**options)
     chosen = select(sessions, group)
     if chosen.all():
@@ -75,7 +76,8 @@ def _by_attribute(sessions: Sequences, options: GroupOptions) -> Array:
         conditions.append(numbers >= options.at_least)
     if options.at_most is not None:
         conditions.append(numbers <= options.at_most)
-    if not conditions:
+    fits = pl.select(pl.all_horizontal(conditions or [False]).fill_null(False)).to_series()
+    if not fits.any():
         examples = ", ".join(column.drop_nulls().unique(maintain_order=True).head(8).cast(pl.String))
-        raise InputError(f"Give the values of {options.attribute} that make the group, such as: {examples}.")
-    return pl.select(pl.all_horizontal(conditions).fill_null(False)).to_series().to_numpy()
+        raise InputError(f"No session is in the group. Give values that {options.attribute} has, such as: {examples}.")
+    return fits.to_numpy()

@@ -9,6 +9,7 @@ import polars as pl
 
 from seqmine.analysis import overview
 from seqmine.errors import InputError
+from seqmine.prepare.utilities import by_page
 from seqmine.sequences import Array, Sequences
 
 Values = Mapping[str, float]
@@ -21,7 +22,7 @@ def value_table(sessions: Sequences, values: Values, default: float, view_utilit
     return (
         overview.pages(sessions)
         .join(worth, on="page", maintain_order="left")
-        .join(as_frame(values), on="page", how="left", maintain_order="left")
+        .join(as_frame(by_page(sessions, values)[0]), on="page", how="left", maintain_order="left")
         .select("page", pl.col("value").fill_null(default), "views", "mean_seconds", "utility")
     )
 
@@ -48,29 +49,29 @@ def checked(edits: Mapping[str, Any]) -> dict[str, float]:
 
 def unmatched(sessions: Sequences, values: Values) -> pl.DataFrame:
     """The rows of the table that name no page in the data."""
-    return as_frame({page: value for page, value in values.items() if page not in sessions.codes})
+    return as_frame(by_page(sessions, values)[1])
 
 
-def _by_page(pages: pl.Series, values: pl.Series) -> dict[str, float]:
+def _rounded(pages: pl.Series, values: pl.Series) -> dict[str, float]:
     table = pl.DataFrame({"page": pages, "value": values.cast(pl.Float64)})
     return dict(table.filter(pl.col("value").is_finite()).with_columns(pl.col("value").round(2)).iter_rows())
 
 
 def _mean_time(sessions: Sequences) -> dict[str, float]:
     pages = overview.pages(sessions)
-    return _by_page(pages["page"], pages["mean_seconds"])
+    return _rounded(pages["page"], pages["mean_seconds"])
 
 
 def _rarity(sessions: Sequences) -> dict[str, float]:
     """1 for the most viewed page, and 1 more for each halving of the views."""
     pages = overview.pages(sessions)
-    return _by_page(pages["page"], pages.select(1 + (pl.max("views") / pl.col("views")).log(2)).to_series())
+    return _rounded(pages["page"], pages.select(1 + (pl.max("views") / pl.col("views")).log(2)).to_series())
 
 
 def presets(sessions: Sequences) -> dict[str, Callable[[], dict[str, float]]]:
     """The ways to fill the whole table that this data allows, by name."""
     columns = {
-        f"Mean of column {column.name}": lambda column=column: _by_page(sessions.name_column, column)
+        f"Mean of column {column.name}": lambda column=column: _rounded(sessions.name_column, column)
         for column in sessions.page_attributes
     }
     return {

@@ -83,7 +83,7 @@ class Recommender(Tabular):
         return picked.filter(pl.col("score") >= 0).sort("session", maintain_order=True)
 
     def to_polars(self) -> pl.DataFrame:
-        """Every rule, with the `count` of times it came true out of the times its context was `seen`."""
+        """Every rule, with the `count` of times it came true out of the times its context was `seen` to go on."""
         table = self._in_words(self._rules.sort("score", descending=True, maintain_order=True))
         parts = ("earlier_page", "views_back", "latest_page", "page", "within")
         return table.select("rule", *parts, "confidence", "count", "seen", "score")

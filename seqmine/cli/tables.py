@@ -22,16 +22,17 @@ Given = dict[str, Any]
 _MINERS = ("huspext", "fwap", "prefixspan", "wapups")
 _ASKING = {"top_k", "min_utility", "min_utility_ratio", "min_support"}
 _FORMATS = {".json": "json", ".html": "html", ".htm": "html", ".spmf": "spmf"}
+_NOT_WRITTEN = (".xlsx", ".xls", ".ods", ".parquet", ".tsv", ".jsonl", ".pdf", ".png", ".gz", ".zip", ".seqmine")
 
 
 def run(
     command: str, group: type[Options], files: list[Path], given: Given, output: Path | None, kind: str | None
 ) -> None:
+    if output:
+        _check_output(output, files, kind)
     kind = kind or _FORMATS.get(output.suffix.lower() if output else "", "csv")
     if (kind == "html" and command not in _MINERS) or (kind == "spmf" and command != "sessions"):
         raise InputError(f"{command} cannot write {kind}: html is for the miners, and spmf for sessions.")
-    if output and output.exists() and any(file.exists() and output.samefile(file) for file in files):
-        raise InputError(f"{output.name} is one of the input files. Write to another file.")
     for each in (group, SessionOptions, GroupOptions):  # a slip should not have to wait for a long read
         each(**each.among(given))
     try:
@@ -44,6 +45,15 @@ def run(
         raise
     say(*getattr(result, "notes", ()))
     _write(result, files, given, output, kind)
+
+
+def _check_output(output: Path, files: list[Path], kind: str | None) -> None:
+    if output.exists() and any(file.exists() and output.samefile(file) for file in files):
+        raise InputError(f"{output.name} is one of the input files. Write to another file.")
+    if not kind and output.suffix.lower() in _NOT_WRITTEN:
+        raise InputError(f"seqmine does not write {output.suffix} files. Use .csv, which Excel opens, .json or .html.")
+    if not output.parent.is_dir():
+        raise InputError(f"There is no folder {output.parent} to write {output.name} in.")
 
 
 def _load(command: str, group: type[Options], files: list[Path], given: Given) -> tuple[Sequences, Given]:

@@ -12,7 +12,7 @@ from seqmine.mining.search import exactly, mine
 from seqmine.options.mining import FrequencyOptions
 from seqmine.patterns import Patterns
 from seqmine.prepare.utilities import by_user
-from seqmine.sequences import Sequences
+from seqmine.sequences import Sequences, require_sequences
 
 
 def prefixspan(sessions: Sequences, **options: Any) -> Patterns:
@@ -26,6 +26,7 @@ def prefixspan(sessions: Sequences, **options: Any) -> Patterns:
     >>> seqmine.prefixspan(sessions, min_support=1, min_length=2).to_polars().rows()
     [('a > b', 2, 2, 1.0)]
     """
+    require_sequences(sessions)
     settings = FrequencyOptions(**options)
     ones = np.ones(len(sessions.items), dtype=np.int64)
     if settings.by == "user":
@@ -58,6 +59,7 @@ def fwap(sessions: Sequences, **options: Any) -> Patterns:
 
 
 def require_one_item_a_step(sessions: Sequences, miner: str) -> None:
+    require_sequences(sessions)
     if sessions.steps is not None and np.any(sessions.steps[sessions.offsets[1:] - 1] + 1 < sessions.lengths):
         raise InputError(
             f"{miner} needs one page a step, and this data has steps of several items. Use HuspExt or PrefixSpan."

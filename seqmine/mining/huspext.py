@@ -1,5 +1,6 @@
 """HuspExt: the patterns that carry the most value."""
 
+from dataclasses import replace
 from fractions import Fraction
 from typing import Any
 
@@ -8,8 +9,8 @@ from seqmine.mining.problem import Measure
 from seqmine.mining.search import exactly, mine
 from seqmine.options.mining import HuspExtOptions
 from seqmine.patterns import Patterns
-from seqmine.prepare.utilities import as_whole_numbers, by_user, view_utilities
-from seqmine.sequences import Sequences
+from seqmine.prepare.utilities import as_whole_numbers, by_user, notes_on_values, view_utilities
+from seqmine.sequences import Sequences, require_sequences
 
 
 def huspext(sessions: Sequences, **options: Any) -> Patterns:
@@ -26,6 +27,7 @@ def huspext(sessions: Sequences, **options: Any) -> Patterns:
 
     Öznur Kırmemiş Alkan, PhD thesis, Middle East Technical University, 2015, chapter 4.
     """
+    require_sequences(sessions)
     settings = HuspExtOptions(**options)
     worth, scale = as_whole_numbers(view_utilities(sessions, settings))
     if settings.by == "user":
@@ -37,4 +39,5 @@ def huspext(sessions: Sequences, **options: Any) -> Patterns:
             raise InputError(f"min_utility_ratio needs a total utility above 0, not {float(total):g}. Use min_utility.")
         threshold = exactly(settings.min_utility_ratio) * total
     measure = Measure("utility", scale, worth, additive=True, bound=settings.bound)
-    return mine("huspext", sessions, measure, threshold, settings)
+    found = mine("huspext", sessions, measure, threshold, settings)
+    return replace(found, notes=(*found.notes, *notes_on_values(sessions, settings)))

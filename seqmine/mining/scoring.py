@@ -126,6 +126,8 @@ class Formula:
                 type(operator) in _OPERATORS
             ):
                 inside = [left, right]
+            case ast.BinOp(_, ast.BitXor(), _):
+                raise self._fault(node, "is not allowed. Write a power as **.")
             case ast.UnaryOp(operator, operand) if type(operator) in _OPERATORS:
                 inside = [operand]
             case ast.Call(ast.Name(name), inside, []) if name in FUNCTIONS:

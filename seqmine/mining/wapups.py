@@ -14,6 +14,7 @@ from seqmine.mining.clustering import Clustering, cluster
 from seqmine.mining.scoring import Formula, terms_of
 from seqmine.options.mining import WapupsOptions
 from seqmine.patterns import Patterns, format_pattern
+from seqmine.prepare.utilities import notes_on_values
 from seqmine.sequences import Array, Sequences
 from seqmine.tree import Tree
 
@@ -80,7 +81,13 @@ def wapups(sessions: Sequences, **options: Any) -> Paths:
     Öznur Kırmemiş Alkan, PhD thesis, Middle East Technical University, 2015, chapter 5.
     """
     settings = WapupsOptions(**options)
-    return beam_search(cluster(sessions, settings), settings)
+    found = beam_search(cluster(sessions, settings), settings)
+    notes = list(found.notes)
+    if len(found.sequences) < len(sessions):
+        notes.append(f"From the {len(found.sequences):,} sessions with {settings.min_views} or more views.")
+    if Scorer(settings.score, sessions).wanted & {"utility", "revenue"}:
+        notes += notes_on_values(sessions, settings)
+    return replace(found, notes=tuple(notes))
 
 
 def beam_search(clustering: Clustering, options: WapupsOptions) -> Paths:

@@ -42,6 +42,10 @@ class Options(BaseModel):
         name = fault["loc"][0]
         if fault["type"] == "extra_forbidden":
             return f"There is no option {name!r} here. The options are: {', '.join(cls.model_fields)}."
+        if fault["type"].startswith("date_"):
+            reason = "write a day as YYYY-MM-DD"
+        elif str(fault["input"]).endswith("%"):
+            reason = "write a share as a number, such as 0.05 for 5%"
         return f"{name} cannot be {fault['input']!r}: {reason}."
 
     @classmethod

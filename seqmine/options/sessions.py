@@ -51,6 +51,11 @@ class SessionOptions(Options):
     drop_assetless: bool = option(
         False, "Drop visitors who loaded no asset", "Catches disguised robots, if this server also serves the assets."
     )
+    drop_interactions: bool = option(
+        True,
+        "Drop scrolls and clicks",
+        "Where an export marks its page views, drop its other events; their values are kept.",
+    )
     merge_ranges: bool = option(True, "Merge byte ranges", "Count a file fetched in parts (206) as one view.")
     cancel_returns: bool = option(True, "Cancel returns", "Set a return against the user's earlier purchases.")
 

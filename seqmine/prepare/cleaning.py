@@ -14,7 +14,10 @@ from seqmine.prepare.names import tidy_paths
 from seqmine.prepare.rules import matching_any
 from seqmine.readers.assembly import starts_of_runs
 from seqmine.readers.columns import codes_of, each_distinct
+from seqmine.readers.roles import PAGE_VIEW, spellings
 from seqmine.sequences import Array
+
+NO_VIEW = "Event that is no page view"
 
 _ASSET_ENDINGS = """css js mjs cjs map json webmanifest wasm png jpg jpeg jpe gif svg svgz ico webp avif heic bmp tif
     tiff xbm cur woff woff2 ttf otf eot swf mp3 mp4 m4a m4v m4s m3u8 mpg mpeg mov avi wav ogg ogv webm flv vtt"""
@@ -50,6 +53,12 @@ class Sieve:
             )
         return ~marks
 
+    def merge(self, reason: str, marks: Array, option: str, values: Array | None) -> Array:
+        """Drop the marked rows, adding their values to the row before."""
+        if values is not None:
+            values[self.kept[~marks]] = np.add.reduceat(values[self.kept], np.flatnonzero(~marks))
+        return self.drop(reason, marks, option)
+
 
 def clean(events: Events, options: SessionOptions) -> Sieve:
     """Drop what no person viewed. Each row is counted under the first reason that applies."""
@@ -77,6 +86,10 @@ def clean(events: Events, options: SessionOptions) -> Sieve:
 
     if options.drop_robots and "agent" in rows.columns:
         sieve.drop("Robot, by its agent", each_distinct(sieve.of(rows["agent"]), are_robots), "drop_robots")
+    if options.drop_interactions and (is_other := interactions(events)) is not None:
+        # One with a value stays for now, and joins its page's view once the sessions are cut.
+        is_other &= rows["value"].fill_null(0) == 0 if "value" in rows.columns else True
+        sieve.drop(NO_VIEW, sieve.of(is_other), "drop_interactions")
     # An analytics export holds only what people did, so its /feed is a page.
     if "status" not in rows.columns and rows.schema.get("user") != pl.UInt32:
         return sieve
@@ -92,6 +105,16 @@ def clean(events: Events, options: SessionOptions) -> Sieve:
     return sieve
 
 
+def interactions(events: Events) -> pl.Series | None:
+    """Where an export marks its page views, its other events. A scroll names a page, but is no view of it."""
+    for column in events.others if events.rows["is_url"].any() else ():
+        if column.dtype == pl.String and spellings(column.name)[1] in ("event", "eventname", "eventtype"):
+            is_view = each_distinct(column, lambda names: names.str.contains(PAGE_VIEW))
+            if is_view.any():
+                return (~is_view).fill_null(False)
+    return None
+
+
 def _by_user(rows: pl.DataFrame, sieve: Sieve, marked: pl.Series) -> pl.Series:
     """Whether each kept row's user has a marked row, kept or not."""
     users = rows["user"].to_physical()
@@ -105,6 +128,10 @@ def filter_pages(sieve: Sieve, pages: pl.Series, options: SessionOptions) -> Non
         sieve.drop("Not among the pages to keep", ~wanted, "keep_pages")
     if options.drop_pages:
         unwanted = each_distinct(sieve.of(pages), lambda names: matching_any(names, options.drop_pages))
+        if not unwanted.any():
+            sieve.ledger = sieve.ledger.noting(
+                f"No page fits drop_pages: {' or '.join(map(repr, options.drop_pages))}."
+            )
         sieve.drop("Among the pages to leave out", unwanted, "drop_pages")
 
 
@@ -115,9 +142,7 @@ def collapse_repeats(sieve: Sieve, starts: Array, joins: Array | None, pages: pl
         joins = joins & ~starts
         alone = ~joins & ~np.roll(joins, -1)
         repeats &= alone & np.roll(alone, 1)
-    if values is not None:
-        values[sieve.kept[~repeats]] = np.add.reduceat(values[sieve.kept], np.flatnonzero(~repeats))
-    return sieve.drop("Immediate repeat", repeats, "collapse_repeats")
+    return sieve.merge("Immediate repeat", repeats, "collapse_repeats", values)
 
 
 def filter_lengths(sieve: Sieve, sessions: Array, options: SessionOptions) -> Array:

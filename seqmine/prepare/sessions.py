@@ -11,7 +11,7 @@ from seqmine.errors import InputError
 from seqmine.events import Events
 from seqmine.options.sessions import SessionOptions
 from seqmine.prepare.attributes import page_attributes, session_attributes
-from seqmine.prepare.cleaning import Sieve, clean, collapse_repeats, filter_lengths, filter_pages
+from seqmine.prepare.cleaning import NO_VIEW, Sieve, clean, collapse_repeats, filter_lengths, filter_pages, interactions
 from seqmine.prepare.names import grouped, ungrouped_names
 from seqmine.prepare.returns import after_returns
 from seqmine.readers.assembly import sequences_of, starts_of_runs
@@ -42,8 +42,10 @@ def sessionize(events: Events, **options: Any) -> Sequences:
         _cancel_returns(sieve, rows, users, values)
     _filter_dates(sieve, rows, settings)
     filter_pages(sieve, pages, settings)
+    if "session" in rows.columns and "timeout" in settings.changed():
+        sieve.ledger = sieve.ledger.noting("The timeout does not cut rows that have a session id.")
     starts = _cut(sieve, rows, users, times, settings)
-    starts = _merge_repeats(sieve, starts, rows, pages, values, settings)
+    starts = _merge_repeats(sieve, starts, events, pages, values, settings)
     seconds = None if times is None else _seconds(times[sieve.kept], codes_of(sieve.of(pages)), starts)
     if settings.min_views > 1 or settings.max_views:
         stays = filter_lengths(sieve, np.cumsum(starts), settings)
@@ -141,9 +143,13 @@ def _cut(sieve: Sieve, rows: pl.DataFrame, users: pl.Series, times: Array | None
 
 
 def _merge_repeats(
-    sieve: Sieve, starts: Array, rows: pl.DataFrame, pages: pl.Series, values: Array | None, options: SessionOptions
+    sieve: Sieve, starts: Array, events: Events, pages: pl.Series, values: Array | None, options: SessionOptions
 ) -> Array:
     """Drop the views that only continue the one before. Returns `starts` for those that stay."""
+    rows = events.rows
+    if options.drop_interactions and (is_other := interactions(events)) is not None:
+        continues = sieve.of(is_other).to_numpy() & ~starts & ~starts_of_runs(codes_of(sieve.of(pages)))
+        starts = starts[sieve.merge(NO_VIEW, continues, "drop_interactions", values)]
     if options.merge_ranges and "status" in rows.columns:
         is_range = sieve.of(rows["status"].eq_missing(206)).to_numpy()
         if is_range.any():

@@ -1,5 +1,6 @@
 """What each view is worth, and sequences of whole users."""
 
+from collections.abc import Mapping
 from dataclasses import replace
 
 import numpy as np
@@ -7,6 +8,8 @@ import polars as pl
 
 from seqmine.errors import InputError
 from seqmine.options.mining import UtilityOptions
+from seqmine.prepare.names import tidy_paths
+from seqmine.readers.fields import split_urls
 from seqmine.readers.utilities import read_utilities
 from seqmine.sequences import Array, Sequences, offsets_of
 
@@ -17,6 +20,31 @@ _FEWEST_DIGITS = 4
 
 def default_quantity(sequences: Sequences) -> str:
     return "value" if sequences.values is not None else "visits" if sequences.seconds is None else "dwell"
+
+
+def by_page(sequences: Sequences, listed: Mapping[str, float]) -> tuple[dict[str, float], dict[str, float]]:
+    """The listed values under the names of the data's pages, and those that name no page.
+
+    A URL may be written in full, as a browser shows it, unless that leaves its page's value in doubt.
+    """
+    exact = {name: value for name, value in listed.items() if name in sequences.codes}
+    strays = {name: value for name, value in listed.items() if name not in exact}
+    if not strays:
+        return exact, strays
+    pages = tidy_paths(split_urls(pl.Series(list(strays)))["page"])
+    spelled = pl.DataFrame({"name": list(strays), "page": pages, "value": list(map(float, strays.values()))}).filter(
+        pl.col("page").is_in(list(sequences.codes.keys() - exact)),
+        pl.col("page").str.starts_with("/"),
+        pl.col("value").n_unique().over("page") == 1,
+    )
+    for name, page, _ in spelled.iter_rows():
+        exact[page] = strays.pop(name)
+    return exact, strays
+
+
+def notes_on_values(sequences: Sequences, options: UtilityOptions) -> tuple[str, ...]:
+    strays = [] if options.utilities is None else list(by_page(sequences, read_utilities(options.utilities))[1])
+    return (f"Page values that name no page in the data: {len(strays):,}, such as {strays[0]!r}.",) if strays else ()
 
 
 def view_utilities(sequences: Sequences, options: UtilityOptions) -> Array:
@@ -33,7 +61,7 @@ def view_utilities(sequences: Sequences, options: UtilityOptions) -> Array:
         case missing:
             lack = "no clock" if missing == "seconds" else "no value column"
             raise InputError(f"quantity cannot be {missing!r}: the data has {lack}. Use 'visits' or 'dwell'.")
-    listed = {} if options.utilities is None else read_utilities(options.utilities)
+    listed = {} if options.utilities is None else by_page(sequences, read_utilities(options.utilities))[0]
     values = np.array([listed.get(name, options.default_utility) for name in sequences.names], dtype=np.float64)
     with np.errstate(over="ignore"):
         utilities: Array = quantities * values[sequences.items]

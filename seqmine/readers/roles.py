@@ -83,6 +83,8 @@ _SAME_THING = [
     )
 ]
 _CLOCK_ALONE = r"^[0-9]{1,2}:[0-9]{2}(?::[0-9.,]+)?\s*(?i:[ap]\.?m\.?)?$|^1899-12-3[01] "
+_TIME_OF_DAY = r"[1-9][0-9]?:|:[0-9]?[1-9]|^[0-9]{9,}$|^[0-9]{5,}[.,][0-9]+$"  # written, or within a number
+PAGE_VIEW = r"(?i)^\W*(?:\w*\W )?(?:mp_web_)?page[ _-]?(?:view(?:ed)?)?$"
 
 
 def known_names(options: ReadOptions) -> set[str]:
@@ -172,6 +174,8 @@ def _guessed(role: str, columns: list[pl.Series]) -> list[str]:
         names = [name for name in names if name not in present[1:] or name == present[0]]
     if role == "time":
         names = _best_clock(names, columns)
+    if role == "session" and not names and any(plain_name(each.name).startswith("lineitem") for each in columns):
+        names = [column.name for column in columns if plain_name(column.name) == "name"]  # Shopify's order number
     if role == "user" and not names:
         addresses = (c for c in columns if plain_name(c.name) in (*FIELD_NAMES["client"], "useripaddress"))
         names = [column.name for column in addresses if share(are_addresses(column.head(1000))) > 0.5][:1]
@@ -194,10 +198,8 @@ def _is_called(name: str, names: tuple[str, ...], role: str) -> bool:
 
 def _suits(role: str, column: pl.Series) -> bool:
     sample = column.drop_nulls().head(1000)
-    if role == "page" and "event" in plain_name(
-        column.name
-    ):  # an event column that only ever says "page view" names no page
-        return not column.str.contains(r"(?i)^\W*(?:\w*\W )?(?:mp_web_)?page[ _-]?(?:view(?:ed)?)?$").all()
+    if role == "page" and "event" in plain_name(column.name):
+        return not column.str.contains(PAGE_VIEW).all()  # a column that only ever says "page view" names no page
     if role == "order":
         return column.count() > 0.9 * column.len() and share(look_like_numbers(sample)) > 0.9
     if role in ("value", "quantity", "price"):
@@ -228,7 +230,7 @@ def _best_clock(names: list[str], columns: list[pl.Series]) -> list[str]:
         names = list(dict.fromkeys(names + _dated(columns)))
     clocks = [column.name for column in columns if is_clock_alone(column)]
     dates = [column for column in columns if column.name in names and column.name not in clocks]
-    has_clock = any(column.head(1000).str.contains(r"[1-9][0-9]?:|:[0-9]?[1-9]|^[0-9.]{9,}$").any() for column in dates)
+    has_clock = any(column.head(1000).str.contains(_TIME_OF_DAY).any() for column in dates)
     if len(dates) == 1 and not has_clock and clocks:
         return [name for name in clocks if name in names] or clocks
     return names

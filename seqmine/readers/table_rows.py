@@ -20,7 +20,8 @@ from seqmine.readers.times import column_times
 
 _URL = rf"^(?:/|(?i:https?)://|{DOMAIN}/)"
 _QUERY = r'^[\w.%\[\]-]+=\S*$|\?[^\s"=]+=[^\s"]*|(://[^\s"?#]*)[?#][^\s"]*'  # alone, or at the end of a URL
-_NOT_SET = ["(not set)", "(null)", "NULL", "\\N", "-", "<NA>", "#N/A"]  # NA, None and null can be real ids
+_NOT_SET = ["(not set)", "(null)", "NULL", "\\N", "-", "<NA>", "#N/A"]
+_PERHAPS_NOT_SET = ["NA", "None", "null", "undefined", "nan", "NaN", "unknown", "anonymous"]  # but can be real ids
 _NO_NUMBER = [*_NOT_SET, "NA", "N/A", "n/a", "NaN", "nan", "None", "null", "–"]
 _OWN_EXPORT = ["session", "user", "step", "time", "page", "seconds"]
 _ADDRESS_NAMES = {*FIELD_NAMES["client"], *FIELD_NAMES["forwarded"], "useripaddress"} - {"client", "remote"}
@@ -65,6 +66,11 @@ def _read_table(grid: Grid, roles: Roles, options: ReadOptions, storage: Storage
     for role in ("value", "quantity", "price"):
         if roles[role] and (blanks := rows[role].null_count()):
             note = f"{grid.name} has no number under {roles[role]!r} in {blanks:,} of its rows; that counts as 0."
+            grid = replace(grid, ledger=grid.ledger.noting(note))
+
+    for role in ("user", "session"):
+        if roles[role] and len(odd := rows[role].filter(rows[role].is_in(_PERHAPS_NOT_SET))):
+            note = f"{odd[0]!r} under {roles[role]!r} is read as one {role}'s id. If it means none, leave it blank."
             grid = replace(grid, ledger=grid.ledger.noting(note))
 
     is_own = grid.cells.columns[: len(_OWN_EXPORT)] == _OWN_EXPORT

@@ -14,7 +14,7 @@ from seqmine.ui.work import Work, fingerprint
 
 _CLEANING = (
     *("drop_assets", "drop_robots", "drop_errors", "drop_methods"),
-    *("drop_endpoints", "drop_assetless", "merge_ranges", "cancel_returns"),
+    *("drop_endpoints", "drop_assetless", "drop_interactions", "merge_ranges", "cancel_returns"),
 )
 
 

@@ -118,4 +118,4 @@ def what_comes_next(sessions: Sequences) -> None:
         styles=wide,
         alt="Suggested pages",
     )
-    st.caption("Each page comes with the rule that speaks most for it. Confidence is how often that rule came true.")
+    st.caption("Each page comes with the rule that speaks most for it. Confidence counts only the visits that went on.")

@@ -11,7 +11,8 @@ from logbook import FIREFOX, file, hit, paths, paths_in, reasons
 
 import seqmine
 from seqmine import InputError
-from seqmine.prepare.grouping import matching, preview_rules, suggest_rules
+from seqmine.prepare.grouping import preview_rules, suggest_rules
+from seqmine.prepare.rules import matching
 
 
 def name_of(url, **options):

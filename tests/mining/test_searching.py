@@ -196,3 +196,20 @@ def test_a_second_process_runs_every_kernel_from_the_cache():
     )
     assert run.returncode == 0, run.stderr
     assert CACHE.name in run.stdout and "data loaded" in run.stdout and "data saved" not in run.stdout
+
+
+def test_page_values_may_be_whole_urls_and_strays_are_pointed_out():
+    sessions = seqmine.read_sequences([["/a", "/b", "/c", "/d"]])
+    values = {"https://example.com/a/?x=1": 10, "/b": 20, "/b/": 99, "/c?x=1": 5, "/c?x=2": 6, "/typo": 7}
+    found = seqmine.huspext(sessions, utilities=values, top_k=1)
+    assert found.to_polars()["utility"].to_list() == [32]
+    assert "name no page in the data: 4, such as '/b/'" in found.notes[-1]
+    assert "name no page" in seqmine.wapups(sessions, utilities=values, score="utility", min_views=1).notes[-1]
+
+
+@pytest.mark.parametrize(
+    "name", ["huspext", "fwap", "prefixspan", "wapups", "evaluate", "suggest_settings", "rules", "restrict", "compare"]
+)
+def test_a_file_name_in_place_of_sessions_is_explained(name):
+    with pytest.raises(seqmine.InputError, match=r"seqmine\.load"):
+        getattr(seqmine, name)("access.log")
