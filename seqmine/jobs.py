@@ -10,6 +10,9 @@ from collections.abc import Callable, Iterable
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextvars import ContextVar
 from dataclasses import dataclass
+from functools import partial
+from itertools import count
+from queue import PriorityQueue
 from typing import Any, Generic, TypeVar
 
 from seqmine.errors import Cancelled
@@ -19,8 +22,7 @@ R = TypeVar("R")
 
 CORES = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
-# Tasks are short and never wait on each other, so simultaneous searches take turns on a fixed number of threads.
-pool = ThreadPoolExecutor(CORES, thread_name_prefix="seqmine-kernel")
+_HEAD_START = 3.0  # seconds on the pool, until which a job goes ahead of those that have had more
 
 
 @dataclass(frozen=True)
@@ -39,6 +41,7 @@ class Job(Generic[R]):
     def __init__(self, work: Callable[[], R]) -> None:
         self.progress = Progress()
         self.cancelled = False
+        self.pool_seconds = 0.0
         self._started = time.monotonic()
         self._ended: float | None = None
         self._outcome: Future[R] = Future()
@@ -47,10 +50,7 @@ class Job(Generic[R]):
 
     def _run(self, work: Callable[[], R]) -> None:
         _current.set(self)
-        try:
-            self._outcome.set_result(work())
-        except BaseException as error:
-            self._outcome.set_exception(error)
+        _settle(self._outcome, work)
         self._ended = time.monotonic()
         self._finished.set()
 
@@ -86,9 +86,38 @@ def report(stage: str, share: float | None = None, patterns: int | None = None) 
     checkpoint()
 
 
+# Tasks are short and never wait on each other, so simultaneous searches take turns on a fixed number of threads.
+_pool = ThreadPoolExecutor(CORES, thread_name_prefix="seqmine-kernel")
+_waiting: PriorityQueue[tuple[float, int, Callable[[], None]]] = PriorityQueue()
+_arrivals = count()
+
+
+def submit(task: Callable[..., R], *args: object) -> Future[R]:
+    """Run a short task on the pool. Light jobs go first, so that a slider answers while others search."""
+    job, outcome = _current.get(), Future[R]()
+
+    def run() -> None:
+        started = time.monotonic()
+        if outcome.set_running_or_notify_cancel():
+            _settle(outcome, partial(task, *args))
+        if job:
+            job.pool_seconds += time.monotonic() - started
+
+    _waiting.put((min(job.pool_seconds if job else 0, _HEAD_START), next(_arrivals), run))
+    _pool.submit(lambda: _waiting.get()[-1]())
+    return outcome
+
+
+def _settle(outcome: Future[R], work: Callable[[], R]) -> None:
+    try:
+        outcome.set_result(work())
+    except BaseException as error:
+        outcome.set_exception(error)
+
+
 def in_parallel(task: Callable[[T], R], inputs: Iterable[T]) -> list[R]:
     """Run a short task that releases the GIL on every input, keeping their order."""
-    futures = [pool.submit(task, each) for each in inputs]
+    futures = [submit(task, each) for each in inputs]
     try:
         results = []
         for future in futures:

@@ -141,13 +141,13 @@ class Search:
             while idle and batches:
                 worker = idle.pop()
                 worker.take_on(batches.popleft())
-                running[jobs.pool.submit(worker.advance, self._bar(floor))] = worker
+                running[jobs.submit(worker.advance, self._bar(floor))] = worker
             for turn in wait(running, return_when=FIRST_COMPLETED).done:
                 worker = running.pop(turn)
                 self.results.add(turn.result())
                 self._check(1 - (len(batches) + len(running) + 1) / total)
                 if len(worker.pending):
-                    running[jobs.pool.submit(worker.advance, self._bar(floor))] = worker
+                    running[jobs.submit(worker.advance, self._bar(floor))] = worker
                 else:
                     idle.append(worker)
 

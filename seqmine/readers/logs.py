@@ -51,7 +51,7 @@ def read_log(lines: Lines, layout: Layout, storage: Storage) -> Part:
     results: list[Parsed] = []
     running: deque[Future[Parsed]] = deque()
     for block in _with_directives(lines) if layout is w3c else lines:
-        running.append(jobs.pool.submit(_parsed, block, layout, lines.name, storage))
+        running.append(jobs.submit(_parsed, block, layout, lines.name, storage))
         if len(running) > jobs.CORES:
             results.append(running.popleft().result())
     results.extend(future.result() for future in running)

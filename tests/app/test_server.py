@@ -3,6 +3,7 @@
 import socket
 import sys
 import threading
+from concurrent.futures import wait
 
 import psutil
 import pytest
@@ -55,6 +56,28 @@ def test_any_number_of_searches_share_one_thread_a_core(samples):
     searches = [jobs.Job(lambda k=k: seqmine.huspext(sessions, top_k=k)) for k in range(1000, 1016)]
     assert [len(search.result()) for search in searches] == list(range(1000, 1016))
     assert 1 <= sum(thread.name.startswith("seqmine-kernel") for thread in threading.enumerate()) <= jobs.CORES
+
+
+def test_a_light_job_goes_ahead_of_a_heavy_one():
+    gates, order = [threading.Event() for _ in range(jobs.CORES)], []
+    busy = threading.Barrier(jobs.CORES + 1)
+    for gate in gates:
+        jobs.submit(lambda gate=gate: (busy.wait(), gate.wait()))
+    busy.wait()
+
+    def queued(name, seconds_had):
+        ready = threading.Event()
+        job = jobs.Job(lambda: ready.wait() and jobs.submit(order.append, name))
+        job.pool_seconds = seconds_had
+        ready.set()
+        return job.result()
+
+    tasks = [queued("heavy", 50), queued("less heavy", 10), queued("light", 0)]
+    gates[0].set()
+    wait(tasks)
+    for gate in gates:
+        gate.set()
+    assert order == ["light", "heavy", "less heavy"]
 
 
 def test_work_outlives_a_server_killed_during_a_search(analyst, server, tmp_path):
