@@ -7,7 +7,7 @@ import numpy as np
 from seqmine.mining.kernels import kernel_input, records
 from seqmine.mining.kernels.counting import list_holdings
 from seqmine.mining.kernels.layout import count_copies, lay_out
-from seqmine.mining.kernels.records import CLOSES, OPENS, UNLIMITED, Problem
+from seqmine.mining.kernels.records import CLOSES, OPENS, UNLIMITED, Data, Problem
 from seqmine.options.mining import SearchOptions
 from seqmine.sequences import Array, Sequences
 
@@ -42,25 +42,22 @@ def _roles(sequences: Sequences, options: SearchOptions) -> Array:
 def encode(sequences: Sequences, measure: Measure, options: SearchOptions) -> Problem:
     """The problem as seen from the empty pattern, which occurs once before each distinct sequence."""
     offsets, items, steps = arrays_of(sequences)
-    columns = (items, steps, kernel_input(measure.worth, np.int64))
-    copies = np.zeros(len(sequences), dtype=np.int64)
-    count_copies(offsets, *columns, np.zeros(2 << len(sequences).bit_length(), dtype=np.int32), copies)
-
+    worth, copies = kernel_input(measure.worth, np.int64), np.zeros(len(sequences), dtype=np.int64)
+    count_copies(offsets, items, steps, worth, np.zeros(2 << len(sequences).bit_length(), dtype=np.int32), copies)
     allowed = np.ones(len(sequences.names), dtype=bool)
     allowed[sequences.encode(options.excludes)] = False
-    distinct = np.flatnonzero(copies)
-    views = np.empty(sequences.lengths[distinct].sum() + len(distinct), dtype=records.VIEW)
-    starts = np.empty(len(distinct), dtype=records.OCCURRENCE)
-    lay_out(
-        offsets, columns, copies, measure.by_item, allowed, np.zeros((len(allowed), 2), dtype=np.int64), views, starts
-    )
-    totals = np.zeros_like(copies)
-    totals[distinct] = views["rest"][starts["at"]]
+    data = Data(offsets, items, steps, worth, copies, allowed, measure.by_item)
 
     leftmost = not measure.additive and sequences.steps is None and options.max_gap is None
-    holdings, held_steps = np.empty(len(views) * leftmost, records.HOLDING), np.empty(len(views) * leftmost, np.int32)
+    distinct, totals = np.flatnonzero(copies), np.zeros_like(copies)
+    size, starts = sequences.lengths[distinct].sum() + len(distinct), np.empty(len(distinct), records.OCCURRENCE)
+    views = np.empty(size * (not leftmost), records.VIEW)
+    holdings, held_steps = np.empty(size * leftmost, records.HOLDING), np.empty(size * leftmost, np.int32)
     if leftmost:
-        list_holdings(views, starts, np.empty(len(allowed), dtype=np.uint32), holdings, held_steps)
+        list_holdings(data, np.full(len(allowed), -1), holdings, held_steps, starts.view(records.LEFTMOST))
+    else:
+        lay_out(data, np.zeros((len(allowed), 2), dtype=np.int64), views, starts)
+        totals[distinct] = views["rest"][starts["at"]]
 
     rules = np.zeros(1, dtype=records.RULES)
     for name, value in {

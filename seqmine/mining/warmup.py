@@ -21,6 +21,7 @@ def compile_kernels() -> None:
     """Run every kernel once on two tiny sessions, which compiles it or loads it from disk."""
     sessions = Sequences(("a", "b"), np.array([0, 2, 4]), np.array([0, 1, 0, 1], dtype=np.int32))
     count_in(prefixspan(sessions, min_count=1, closed=True).tree, sessions)
+    prefixspan(sessions, min_count=1, max_gap=1)
     paths = wapups(sessions, min_views=1, score="utility + revenue")
     list(paths_matching(paths, sessions, paths.clustering.labels))
     with suppress(OSError):

@@ -66,7 +66,8 @@ class Worker:
 
     def _make_room(self, span: int) -> None:
         node, children = self.pending[-1], 2 * min(span, len(self.problem.roles))
-        if max(node["free_view"], node["free_occurrence"]) > max(_MOST_VIEWS, 10 * len(self.problem.views)):
+        most = max(_MOST_VIEWS, 10 * len(self.problem.views), 10 * len(self.problem.holdings))
+        if max(node["free_view"], node["free_occurrence"]) > most:
             raise MemoryError
         for name, used, more in (
             ("views", node["free_view"], span),

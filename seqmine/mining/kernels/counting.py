@@ -1,49 +1,59 @@
 """A shortcut for frequency mining with one item a step and no gap limit.
 
 Only a pattern's leftmost match matters then, and an item can follow it exactly if the item's last view is later. So
-a sequence is read as its distinct items, latest first, and nothing is ever copied. An occurrence is `at` the first
-of its sequence's holdings.
+a sequence is read as its distinct items, latest first, and nothing is ever copied. The arrays of occurrences are
+read as the much smaller `LEFTMOST` records.
 """
 
 import numpy as np
 
 from seqmine.mining.kernels import kernel, part
 from seqmine.mining.kernels.prefetch import fetch_ahead, prefetch
-from seqmine.mining.kernels.records import Record
+from seqmine.mining.kernels.records import LEFTMOST, Data, Record
 from seqmine.sequences import Array
 
 
 @kernel
-def list_holdings(views: Array, starts: Array, place_of: Array, holdings: Array, steps: Array) -> None:
-    """Turn each sequence's views into holdings, followed by a blank one, and each holding's steps, latest first."""
-    size = free = 0
-    for sequence in range(len(starts)):
-        start, first = starts[sequence], size
-        for at in range(start.end - 1, start.at, -1):
-            view = views[at]
-            if view.last:
-                holding, place_of[view.item] = holdings[size], size
-                holding.item, holding.last, holding.copies, holding.worth = view.item, view.step, view.last, view.worth
-                holding.steps = 0
+def list_holdings(data: Data, place_of: Array, holdings: Array, steps: Array, starts: Array) -> None:
+    """Write each distinct sequence's holdings, followed by a blank one, and each holding's steps, latest first.
+
+    `place_of` is scratch, all -1.
+    """
+    size = free = written = 0
+    for sequence in range(len(data.copies)):
+        begin, end, copies, first = data.offsets[sequence], data.offsets[sequence + 1], data.copies[sequence], size
+        if not copies:
+            continue
+        for at in range(end - 1, begin - 1, -1):
+            item = data.items[at]
+            if not data.allowed[item]:
+                continue
+            if place_of[item] < first:
+                new, place_of[item] = holdings[size], size
+                new.item, new.last, new.copies, new.steps, new.worth = item, at - begin, copies, 0, 0
                 size += 1
-            holdings[place_of[view.item]].steps += 1
+            holding = holdings[place_of[item]]
+            holding.steps += 1
+            holding.worth = holding.worth * data.by_item + data.worth[at] * copies
         holdings[size].last, holdings[size].steps = -1, 0
         size += 1
         for index in range(first, size):
             free += holdings[index].steps
             holdings[index].steps = free
-        for at in range(start.at + 1, start.end):
-            holding = holdings[place_of[views[at].item]]
-            holding.steps -= 1
-            steps[holding.steps] = views[at].step
-        start.at = first
+        for at in range(begin, end):
+            if data.allowed[data.items[at]]:
+                holding = holdings[place_of[data.items[at]]]
+                holding.steps -= 1
+                steps[holding.steps] = at - begin
+        starts[written].at, starts[written].step = first, -1
+        written += 1
 
 
 @part
 def count_later(node: Record, holdings: Array, occurrences: Array, tallies: Array, items: Array) -> tuple[int, int]:
     """Tally each item that can follow the pattern. The tallies are the children's exact figures."""
     tallied = span = 0
-    stop = node.stop
+    stop, occurrences = node.stop, occurrences.view(LEFTMOST)
     for index in range(node.first, stop):
         fetch_ahead(holdings, occurrences, index, stop)
         first, step = occurrences[np.uint64(index)].at, occurrences[np.uint64(index)].step
@@ -85,6 +95,7 @@ def hand_down_leftmost(
     node: Record, holdings: Array, steps: Array, source: Array, tallies: Array, slots: Array, target: Array
 ) -> None:
     """Give each child that will be grown its leftmost matches, leaving out those that no kept item follows."""
+    source, target = source.view(LEFTMOST), target.view(LEFTMOST)
     stop, nowhere = node.stop, len(target) - 1
     for index in range(node.first, stop):
         fetch_ahead(holdings, source, index, stop)

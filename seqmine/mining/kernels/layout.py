@@ -3,6 +3,7 @@
 import numpy as np
 
 from seqmine.mining.kernels import kernel, part
+from seqmine.mining.kernels.records import Data
 from seqmine.sequences import Array
 
 
@@ -35,21 +36,12 @@ def count_copies(offsets: Array, items: Array, steps: Array, worth: Array, table
 
 
 @kernel
-def lay_out(
-    offsets: Array,
-    columns: tuple[Array, Array, Array],
-    copies: Array,
-    by_item: bool,
-    allowed: Array,
-    per_item: Array,
-    views: Array,
-    starts: Array,
-) -> None:
+def lay_out(data: Data, per_item: Array, views: Array, starts: Array) -> None:
     """Write each distinct sequence's views after a blank one, which is where the empty pattern occurs.
 
-    With `by_item`, every view is worth the sum over its item's views in the sequence. `per_item` is zeroed scratch.
+    `per_item` is zeroed scratch.
     """
-    items, steps, worth = columns
+    offsets, items, steps, worth, copies, allowed, by_item = data
     free = written = 0
     for sequence in range(len(copies)):
         if not copies[sequence]:

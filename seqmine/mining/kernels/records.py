@@ -40,6 +40,9 @@ OCCURRENCE = record(
     match="i8",  # the best measure of a match ending here
 )
 
+# An occurrence under the shortcut in counting.py: `at` the first of its sequence's holdings that is still needed.
+LEFTMOST = record(at="u4", step="i4")
+
 # A pattern waiting on the stack, or on the path to the one being grown.
 NODE = record(
     item="u4",
@@ -100,6 +103,18 @@ STATE = record(
     pruned="i8",
     span="i8",  # the views that the next node needs room for, or 0 if there is room
 )
+
+
+class Data(NamedTuple):
+    """The sequences, before they are laid out for the search."""
+
+    offsets: Array
+    items: Array
+    steps: Array
+    worth: Array
+    copies: Array  # of each sequence, at its first copy; 0 at the others
+    allowed: Array  # of each item
+    by_item: bool  # a view is worth the sum over its item's views in the sequence
 
 
 class Problem(NamedTuple):
