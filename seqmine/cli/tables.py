@@ -83,7 +83,7 @@ def _compute(command: str, sessions: Sequences, options: Given) -> Any:
     from seqmine.mining.warmup import compile_kernels, is_compiled
 
     if not is_compiled():
-        say("Compiling the miners. This happens once, and takes about 20 seconds.")
+        say("Compiling the miners. This happens once, and takes 10 to 20 seconds.")
         jobs.report("Compiling")
         compile_kernels()
     if command == "rules":

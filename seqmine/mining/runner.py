@@ -17,6 +17,7 @@ from seqmine.sequences import Array
 from seqmine.tree import Tree
 
 _BATCHES_A_WORKER = 16
+_KEPT_ON_CANCEL = 500_000  # sorting millions would take seconds
 _FIRST_DROP, _LARGEST_DROP = 0.002, 1.1  # of the floor's logarithm, from one pass to the next
 
 
@@ -37,6 +38,10 @@ class Results:
             self._unranked += added
             if self.top_k and self.size >= self.top_k and self._unranked > self.top_k // 4:
                 self.settle(self.top_k)
+
+    def keep_first(self, nodes: int) -> None:
+        """Forget the later finds, once there are this many nodes."""
+        del self._trees[np.searchsorted(np.cumsum([len(tree) for tree in self._trees]), nodes) + 1 :]
 
     def settle(self, most: int) -> tuple[Tree, Array]:
         """Keep the best `most` results, each once; returns them in order."""
@@ -86,6 +91,7 @@ class Search:
             self.stopped = str(limit)
         except Cancelled:
             self.stopped = "it was cancelled"
+            self.results.keep_first(_KEPT_ON_CANCEL)
         except MemoryError:
             self.stopped = "its patterns grew too long to fit in memory"
 
