@@ -100,7 +100,7 @@ class Formula:
         if len(self.text) > _LONGEST_FORMULA:
             raise InputError(f"The score is longer than {_LONGEST_FORMULA:,} characters.")
         try:
-            self._tree = ast.parse(self.text, mode="eval").body
+            self._tree = ast.parse(self.text.replace("\0", "?"), mode="eval").body  # NUL can raise another error
             self._check(self._tree, known)
         except SyntaxError as error:
             raise InputError(
