@@ -72,7 +72,7 @@ def _separator(sample: pl.Series) -> str:
 
 def _words(text: pl.DataFrame, separator: str) -> pl.DataFrame:
     line, name = pl.col("text").str.strip_chars(), pl.col("name")
-    if separator == " " and text["text"].str.contains("  |\t|\u00a0").any():
+    if separator == " " and text["text"].str.contains(r"  |[^\S ]").any():
         line = line.str.replace_all(r"\s+", " ")
     words = text.lazy().select("line", name=line.str.split(separator)).explode("name")
     if separator != " ":

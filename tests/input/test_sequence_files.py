@@ -49,6 +49,11 @@ def test_one_sequence_a_line(text, expected):
     assert paths_in(text) == expected
 
 
+@pytest.mark.parametrize("space", ["  ", "\u00a0", "\u3000", "\u2009"])
+def test_any_kind_of_space_sets_names_apart(space):
+    assert paths(seqmine.read_sequences(file(f"1{space}2 3\n"))) == [["1", "2", "3"]]
+
+
 def test_the_format_can_be_named():
     assert paths_in("a,b c\nd\n", format="sequences") == [["a", "b c"], ["d"]]
 
