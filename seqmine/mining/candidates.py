@@ -71,7 +71,10 @@ class Candidates:
         self._clustering, self._weights = clustering, np.array(options.weights) / max(options.weights)
         self._views = _views_of(sessions)
         self._min_count = options.min_count or (5 if len(sessions) >= 200 else 2)
-        self._worth = as_whole_numbers(view_utilities(sessions, options)) if "utility" in wanted else None
+        uses_values = "utility" in wanted or "revenue" in wanted
+        self.notes: tuple[str, ...]
+        utilities, self.notes = view_utilities(sessions, options) if uses_values else (np.empty(0), ())
+        self._worth = as_whole_numbers(utilities) if "utility" in wanted else None
 
         attributes = numeric_attributes(sessions)
         self._summed = {
@@ -80,7 +83,7 @@ class Candidates:
             if f"sum_{name}" in wanted or f"mean_{name}" in wanted or (name == "revenue" and name in wanted)
         }
         if "revenue" in wanted:
-            by_views = np.bincount(sessions.owners, view_utilities(sessions, options), len(sessions))
+            by_views = np.bincount(sessions.owners, utilities, len(sessions))
             self._summed["revenue"] = self._summed.get("sum_revenue", by_views)
         self._per_session = np.column_stack([np.empty((len(sessions), 0)), *self._summed.values()])
 

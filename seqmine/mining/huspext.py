@@ -9,7 +9,7 @@ from seqmine.mining.problem import Measure
 from seqmine.mining.search import exactly, mine
 from seqmine.options.mining import HuspExtOptions
 from seqmine.patterns import Patterns
-from seqmine.prepare.utilities import as_whole_numbers, by_user, notes_on_values, view_utilities
+from seqmine.prepare.utilities import as_whole_numbers, by_user, view_utilities
 from seqmine.sequences import Sequences, require_sequences
 
 
@@ -29,7 +29,8 @@ def huspext(sessions: Sequences, **options: Any) -> Patterns:
     """
     require_sequences(sessions)
     settings = HuspExtOptions(**options)
-    worth, scale = as_whole_numbers(view_utilities(sessions, settings))
+    utilities, notes = view_utilities(sessions, settings)
+    worth, scale = as_whole_numbers(utilities)
     if settings.by == "user":
         sessions, worth = by_user(sessions, worth)
     threshold = None if settings.min_utility is None else exactly(settings.min_utility)
@@ -40,4 +41,4 @@ def huspext(sessions: Sequences, **options: Any) -> Patterns:
         threshold = exactly(settings.min_utility_ratio) * total
     measure = Measure("utility", scale, worth, additive=True, bound=settings.bound)
     found = mine("huspext", sessions, measure, threshold, settings)
-    return replace(found, notes=(*found.notes, *notes_on_values(sessions, settings)))
+    return replace(found, notes=(*found.notes, *notes))

@@ -14,7 +14,6 @@ from seqmine.mining.clustering import Clustering, cluster
 from seqmine.mining.scoring import Formula, terms_of
 from seqmine.options.mining import WapupsOptions
 from seqmine.patterns import Patterns, format_pattern
-from seqmine.prepare.utilities import notes_on_values
 from seqmine.sequences import Array, Sequences
 from seqmine.tree import Tree
 
@@ -82,12 +81,10 @@ def wapups(sessions: Sequences, **options: Any) -> Paths:
     """
     settings = WapupsOptions(**options)
     found = beam_search(cluster(sessions, settings), settings)
-    notes = list(found.notes)
-    if len(found.sequences) < len(sessions):
-        notes.append(f"From the {len(found.sequences):,} sessions with {settings.min_views} or more views.")
-    if Scorer(settings.score, sessions).wanted & {"utility", "revenue"}:
-        notes += notes_on_values(sessions, settings)
-    return replace(found, notes=tuple(notes))
+    if len(found.sequences) == len(sessions):
+        return found
+    scope = f"From the {len(found.sequences):,} sessions with {settings.min_views} or more views."
+    return replace(found, notes=(*found.notes, scope))
 
 
 def beam_search(clustering: Clustering, options: WapupsOptions) -> Paths:
@@ -140,7 +137,7 @@ def _grow(clustering: Clustering, options: WapupsOptions, choose: Callable[[Beam
         rows[np.argsort(tree.columns["cluster"][rows], kind="stable")],
         "value",
         settings=options.changed(),
-        notes=_notes(clustering, options, len(rows)),
+        notes=(*_notes(clustering, options, len(rows)), *candidates.notes),
         clustering=clustering,
         parts={name: part[np.argsort(numbers)] for name, part in scorer.parts(terms).items()},
     )

@@ -42,13 +42,8 @@ def by_page(sequences: Sequences, listed: Mapping[str, float]) -> tuple[dict[str
     return exact, strays
 
 
-def notes_on_values(sequences: Sequences, options: UtilityOptions) -> tuple[str, ...]:
-    strays = [] if options.utilities is None else list(by_page(sequences, read_utilities(options.utilities))[1])
-    return (f"Page values that name no page in the data: {len(strays):,}, such as {strays[0]!r}.",) if strays else ()
-
-
-def view_utilities(sequences: Sequences, options: UtilityOptions) -> Array:
-    """Each view's quantity times its page's value."""
+def view_utilities(sequences: Sequences, options: UtilityOptions) -> tuple[Array, tuple[str, ...]]:
+    """Each view's quantity times its page's value; and a note, if some values name no page."""
     match options.quantity or default_quantity(sequences):
         case "visits":
             quantities = np.ones(len(sequences.items))
@@ -61,11 +56,13 @@ def view_utilities(sequences: Sequences, options: UtilityOptions) -> Array:
         case missing:
             lack = "no clock" if missing == "seconds" else "no value column"
             raise InputError(f"quantity cannot be {missing!r}: the data has {lack}. Use 'visits' or 'dwell'.")
-    listed = {} if options.utilities is None else by_page(sequences, read_utilities(options.utilities))[0]
+    listed, strays = by_page(sequences, {} if options.utilities is None else read_utilities(options.utilities))
     values = np.array([listed.get(name, options.default_utility) for name in sequences.names], dtype=np.float64)
     with np.errstate(over="ignore"):
         utilities: Array = quantities * values[sequences.items]
-    return utilities
+    if not strays:
+        return utilities, ()
+    return utilities, (f"Page values that name no page in the data: {len(strays):,}, such as {next(iter(strays))!r}.",)
 
 
 def as_whole_numbers(utilities: Array) -> tuple[Array, int]:

@@ -25,7 +25,8 @@ from seqmine.ui.work import Work, fingerprint
 
 def _value_table(sessions: Sequences, work: Work) -> pl.DataFrame:
     options = UtilityOptions(**work.options("huspext", UtilityOptions), utilities=work.utilities or None)
-    return page_values.value_table(sessions, work.utilities, options.default_utility, view_utilities(sessions, options))
+    utilities, _ = view_utilities(sessions, options)
+    return page_values.value_table(sessions, work.utilities, options.default_utility, utilities)
 
 
 def value_table(work: Work, sessions: Sequences) -> pl.DataFrame:

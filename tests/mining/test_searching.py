@@ -213,3 +213,15 @@ def test_page_values_may_be_whole_urls_and_strays_are_pointed_out():
 def test_a_file_name_in_place_of_sessions_is_explained(name):
     with pytest.raises(seqmine.InputError, match=r"seqmine\.load"):
         getattr(seqmine, name)("access.log")
+
+
+@pytest.mark.parametrize(
+    ("miner", "options"), [("huspext", {}), ("wapups", {"score": "utility + revenue", "min_views": 1})]
+)
+def test_page_values_can_come_through_a_pipe(miner, options):
+    sessions, (reading, writing) = seqmine.read_sequences([["/a", "/b"]] * 2), os.pipe()
+    os.write(writing, b"page,value\n/a,5\n")
+    os.close(writing)
+    with os.fdopen(reading, "rb") as pipe:
+        found = getattr(seqmine, miner)(sessions, utilities=pipe, **options)
+    assert found.to_polars().equals(getattr(seqmine, miner)(sessions, utilities={"/a": 5}, **options).to_polars())
